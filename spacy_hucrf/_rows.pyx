@@ -3,6 +3,7 @@
 """Matrices of parameters: trainable ones that average themselves, and frozen 8-bit ones."""
 
 from libc.math cimport sqrtf
+from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from ._vector cimport Ops, current_ops, prefetch
@@ -100,3 +101,34 @@ cdef class FrozenRows:
                 total += n_found
                 n_found = 0
         return total
+
+
+def sum_runs(
+    const int8_t[:, ::1] rows, const float[::1] scales, const int32_t[::1] ids,
+    const int32_t[::1] lengths, float[:, :] out,
+):
+    """Sum the scaled rows of each run of `ids` into a row of `out`, and give it unit length."""
+    cdef const Ops* ops = current_ops()
+    cdef int width = rows.shape[1], h
+    cdef Py_ssize_t run, i, start = 0
+    cdef const int8_t* row
+    cdef float factor
+    wanted = np.asarray(ids)
+    if (
+        width % 16 or (out.shape[0], out.shape[1]) != (lengths.shape[0], width)
+        or scales.shape[0] != rows.shape[0] or np.sum(lengths) != len(wanted)
+        or np.min(lengths, initial=0) < 0
+        or not 0 <= wanted.min(initial=0) <= wanted.max(initial=0) < rows.shape[0]
+    ):
+        raise ValueError("The runs do not fit the rows")
+    cdef float[::1] total = aligned_zeros((1, width))[0]
+    with nogil:
+        for run in range(lengths.shape[0]):
+            total[:] = 0
+            for i in range(start, start + lengths[run]):
+                row = &rows[ids[i], 0]
+                ops.add_rows_int8(&total[0], &row, &scales[ids[i]], 1, width)
+            start += lengths[run]
+            factor = 1 / max(sqrtf(ops.dot(&total[0], &total[0], width)), <float>1e-9)
+            for h in range(width):
+                out[run, h] = total[h] * factor

@@ -25,7 +25,7 @@ ALIGNMENT = 64
 
 # kind: (the version we write, the command that makes such a file)
 FORMATS = {
-    "model": (1, "spacy train"),
+    "model": (2, "spacy train"),
     "theta": (1, "hucrf pretrain"),
     "checkpoint": (1, "hucrf pretrain"),
     "vocabulary": (1, "hucrf tokenize"),

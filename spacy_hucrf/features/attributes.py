@@ -100,8 +100,8 @@ def spelling_attribute(name: str, patterns: Mapping[str, str]) -> Attribute:
             )
     raise HucrfError(
         f"There is no word attribute '{name}'. Use word, lower, shape, prefixN, suffixN, charsN, "
-        "clusterN, brownN, casing, vector, pipeline_vector, regex:NAME, lexicon:NAME or "
-        "custom:NAME."
+        "clusterN, brownN, casing, vector, pipeline_vector, subword_vector, regex:NAME, "
+        "lexicon:NAME or custom:NAME."
     )
 
 

@@ -19,11 +19,12 @@ from .._table import Table, hash_strings
 from ..errors import HucrfError
 from ..storage import Arrays, Meta, section
 from .attributes import Forms, spelling_attribute
+from .subwords import SubwordTable
 from .templates import Part, Template, parse_templates
 from .words import WordTable, is_word_table_attribute
 
 CACHE_BYTES = 128 << 20
-DENSE = ("vector", "pipeline_vector")
+DENSE = ("vector", "pipeline_vector", "subword_vector")
 
 Spell = Callable[[list[int]], list[str]]
 
@@ -41,6 +42,7 @@ class Featurizer:
         words: WordTable | None = None,
         lexicons: Mapping[str, Arrays] | None = None,
         pipeline_width: int = 0,
+        subwords: SubwordTable | None = None,
     ) -> None:
         def available(name: str) -> bool:
             if is_word_table_attribute(name):
@@ -51,6 +53,8 @@ class Featurizer:
                         "prefixes, run `hucrf cluster` with --method brown or --paths."
                     )
                 return words is not None
+            if name == "subword_vector":
+                return subwords is not None
             return name != "pipeline_vector" or pipeline_width > 0
 
         self.templates = [t for t in templates if all(available(name) for name, _ in t)]
@@ -62,6 +66,7 @@ class Featurizer:
         self.patterns = dict(patterns)
         self.lexicons = dict(lexicons or {})
         self.pipeline_width = pipeline_width if "pipeline_vector" in names else 0
+        self.subwords = subwords if "subword_vector" in names else None
         self.words = None
         if words is not None and any(map(is_word_table_attribute, names)):
             self.words = words.only(set(names))
@@ -76,7 +81,11 @@ class Featurizer:
         self.columns = _lay_out({name: widths[name] for name in names if name in widths})
         table_width = self.words.width if self.words and "vector" in names else 0
         self.vector_columns = _lay_out(
-            {"vector": table_width, "pipeline_vector": self.pipeline_width}
+            {
+                "vector": table_width,
+                "pipeline_vector": self.pipeline_width,
+                "subword_vector": self.subwords.width if self.subwords else 0,
+            }
         )
         one_word = [t for t in self.templates if t.of_one_word]
         views = dict.fromkeys(t[0].view for t in one_word)
@@ -192,11 +201,15 @@ class Featurizer:
             elif self.words:
                 values = self.words.values(name, rows)
             attributes[:, span.start : span.stop] = values.reshape(len(attributes), len(span))
-        split = len(self.vector_columns["vector"])
-        if self.words and split:
-            dense[:, :split] = _unit_rows(self.words.vectors(rows))
+        table, pipeline, subword = (
+            dense[:, span.start : span.stop] for span in self.vector_columns.values()
+        )
+        if self.words and table.size:
+            table[:] = _unit_rows(self.words.vectors(rows))
         if self.pipeline_width:
-            dense[:, split:] = _unit_rows(self._pipeline_vectors(forms, vectors))
+            pipeline[:] = _unit_rows(self._pipeline_vectors(forms, vectors))
+        if self.subwords:
+            self.subwords.fill(forms.texts, subword)
 
     def _pipeline_vectors(self, forms: Forms, vectors: Any) -> np.ndarray:
         if vectors is None or vectors.shape[1] != self.pipeline_width:
@@ -219,19 +232,22 @@ class Featurizer:
             "pipeline_width": self.pipeline_width,
         }
         arrays = {f"words/{k}": v for k, v in (self.words.arrays if self.words else {}).items()}
+        if self.subwords:
+            arrays |= {f"subwords/{k}": v for k, v in self.subwords.arrays.items()}
         for i, lexicon in enumerate(self.lexicons.values()):
             arrays |= {f"lexicon{i}/{k}": v for k, v in lexicon.items()}
         return meta, arrays
 
     @classmethod
     def load(cls, meta: Meta, arrays: Arrays) -> "Featurizer":
-        words = section(arrays, "words")
+        words, subwords = section(arrays, "words"), section(arrays, "subwords")
         return cls(
             parse_templates(meta["templates"]),
             meta["patterns"],
             WordTable(words) if words else None,
             {name: section(arrays, f"lexicon{i}") for i, name in enumerate(meta["lexicons"])},
             meta["pipeline_width"],
+            SubwordTable(subwords) if subwords else None,
         )
 
 

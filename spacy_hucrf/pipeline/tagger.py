@@ -20,13 +20,10 @@ from thinc.api import Model
 
 from .. import storage
 from ..errors import HucrfError
-from ..features.featurizer import Featurizer
-from ..features.lexicon import read_lexicon
 from ..features.presets import DEFAULT_PRESETS
 from ..features.templates import parse_templates
-from ..features.words import WordTable
 from ..model.compact import compacted
-from ..model.files import Theta, dump_model, load_model
+from ..model.files import dump_model, load_model
 from ..model.hucrf import Hucrf
 from ..model.scheme import Scheme, check_size
 from ..model.settings import TrainerSettings, check_hidden
@@ -34,6 +31,7 @@ from . import confidence, inspection, scoring
 from .decoding import Decoding, spell_from
 from .gold import Gold, collect_labels, label_indices, negative_spans, read_gold
 from .learning import learn
+from .resources import read_resources
 from .targets import Target, check_label
 from .wordlists import tag_words
 
@@ -240,35 +238,26 @@ class HucrfTagger(Pipe):
         theta: str | Path | None = None,
         clusters: str | Path | None = None,
         lexicons: dict[str, str | Path] | None = None,
+        subwords: str | Path | None = None,
     ) -> None:
         """Start a new model.
 
         theta: a file from `hucrf pretrain`. Its clusters serve as features too.
         clusters: a folder from `hucrf cluster`, to use in their place or without θ.
         lexicons: a file for each NAME in the templates' `lexicon:NAME`.
+        subwords: `hf:MODEL`, a transformer whose input embeddings give every word a vector.
         """
         validate_get_examples(get_examples, "HucrfTagger.initialize")
-        start = None
-        if theta:
-            start = Theta.read(Path(theta), self._templates, self._patterns, self._hidden)
-        words, rows = (start.words, start.rows) if start else (None, None)
-        if clusters:
-            words = WordTable.from_clusters(Path(clusters))
-        tokenizer = (nlp or Language(self.vocab)).make_doc
-        featurizer = Featurizer(
+        featurizer, rows = read_resources(
+            nlp or Language(self.vocab),
             self._templates,
             self._patterns,
-            words,
-            {name: read_lexicon(Path(path), tokenizer) for name, path in (lexicons or {}).items()},
-            self.vocab.vectors.shape[1],
+            self._hidden,
+            theta=theta,
+            clusters=clusters,
+            lexicons=lexicons or {},
+            subwords=subwords,
         )
-        used = {part.attribute for template in self._templates for part in template}
-        for name in lexicons or {}:
-            if f"lexicon:{name}" not in used:
-                raise HucrfError(
-                    f"No template of '{self.name}' reads the lexicon '{name}'. Add "
-                    f'"lexicon:{name}[0]" to `templates`, or remove the lexicon.'
-                )
         self._crf = None
         if labels is None:
             labels = collect_labels(get_examples(), self.target, self.spans_key)

@@ -1,0 +1,59 @@
+"""A vector for any word: the mean of its pieces' rows in a transformer's reduced embeddings."""
+
+import itertools
+import zlib
+
+import numpy as np
+
+from .._rows import sum_runs
+from ..errors import HucrfError
+from ..storage import Arrays
+from .attributes import MAX_CHARACTERS
+
+DEFAULT_TEMPLATE = "subword_vector[-1,0,1]"
+
+
+class SubwordTable:
+    """arrays: `tokenizer`, its compressed JSON; for each piece, int8 `values` and their `scales`"""
+
+    def __init__(self, arrays: Arrays) -> None:
+        try:
+            from tokenizers import Tokenizer
+        except ImportError:
+            raise HucrfError(
+                "This tagger reads subword vectors, which need a tokenizer library. Install it "
+                "with `pip install tokenizers`."
+            ) from None
+        self.arrays = arrays
+        self.width: int = arrays["values"].shape[1]
+        self._tokenizer = Tokenizer.from_buffer(zlib.decompress(arrays["tokenizer"].tobytes()))
+
+    @classmethod
+    def build(cls, tokenizer_json: str, rows: np.ndarray) -> "SubwordTable":
+        rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 16)))  # for the vector unit
+        scales = (np.abs(rows).max(axis=1) / 127).astype(np.float32)
+        return cls(
+            {
+                "tokenizer": np.frombuffer(zlib.compress(tokenizer_json.encode()), np.uint8),
+                "values": np.rint(rows / np.maximum(scales, 1e-30)[:, None]).astype(np.int8),
+                "scales": scales,
+            }
+        )
+
+    def fill(self, texts: list[str], out: np.ndarray) -> None:
+        """Write each word's vector, of unit length, to a row of `out`.
+
+        A word is split as it would be in mid-sentence, and one in capitals as a name would be.
+        """
+        words = [
+            " " + (text.capitalize() if text.isupper() else text)[:MAX_CHARACTERS] for text in texts
+        ]
+        encodings = self._tokenizer.encode_batch_fast(words, add_special_tokens=False)
+        pieces = [encoding.ids for encoding in encodings]
+        sum_runs(
+            self.arrays["values"],
+            self.arrays["scales"],
+            np.fromiter(itertools.chain.from_iterable(pieces), np.int32),
+            np.fromiter(map(len, pieces), np.int32, len(pieces)),
+            out,
+        )

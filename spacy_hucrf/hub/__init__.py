@@ -1,0 +1,1 @@
+"""Models in Hugging Face's layout, from the hub or a folder. Tagging never imports this."""

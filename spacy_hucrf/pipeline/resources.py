@@ -1,0 +1,62 @@
+"""What a new model is made from besides its examples: θ, clusters, lexicons and vectors."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from spacy.language import Language
+
+from .._rows import FrozenRows
+from ..credits import add_credit
+from ..errors import HucrfError
+from ..features.featurizer import Featurizer
+from ..features.lexicon import read_lexicon
+from ..features.subwords import DEFAULT_TEMPLATE, SubwordTable
+from ..features.templates import Template, parse_templates
+from ..features.words import WordTable
+from ..model.files import Theta
+
+
+def read_resources(
+    nlp: Language,
+    templates: list[Template],
+    patterns: dict[str, str],
+    hidden: int,
+    *,
+    theta: str | Path | None,
+    clusters: str | Path | None,
+    lexicons: Mapping[str, str | Path],
+    subwords: str | Path | None,
+) -> tuple[Featurizer, FrozenRows | None]:
+    """The features and the pre-trained rows that `HucrfTagger.initialize`'s arguments name."""
+    used = {part.attribute for template in templates for part in template}
+    for name in lexicons:
+        if f"lexicon:{name}" not in used:
+            raise HucrfError(
+                f"No template reads the lexicon '{name}'. Add \"lexicon:{name}[0]\" to "
+                "`templates`, or remove the lexicon."
+            )
+    start = Theta.read(Path(theta), templates, patterns, hidden) if theta else None
+    words, rows = (start.words, start.rows) if start else (None, None)
+    if clusters:
+        words = WordTable.from_clusters(Path(clusters))
+    if subwords and "subword_vector" not in used:
+        templates = [*templates, *parse_templates([DEFAULT_TEMPLATE])]
+    featurizer = Featurizer(
+        templates,
+        patterns,
+        words,
+        {name: read_lexicon(Path(path), nlp.make_doc) for name, path in lexicons.items()},
+        nlp.vocab.vectors.shape[1],
+        _borrow_subwords(nlp, str(subwords)) if subwords else None,
+    )
+    return featurizer, rows
+
+
+def _borrow_subwords(nlp: Language, name: str) -> SubwordTable:
+    from ..hub.embeddings import subword_table
+    from ..hub.model import find_model
+
+    model = find_model(name, "subwords")
+    table = subword_table(model)
+    add_credit(nlp.meta, model.credit, "subword vectors")
+    return table
