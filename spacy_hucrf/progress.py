@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -41,7 +42,9 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         yield item
         if time.monotonic() - reported > _LOG_SECONDS:
             reported = time.monotonic()
-            say(f"{description}: {done}" + (f" of {total}" if total else ""))
+            left = (reported - start) / done * ((total or done) - done)
+            rest = f" of {total:,}, {timedelta(seconds=round(left))} left" if total else ""
+            say(f"{description}: {done:,}{rest}")
     say(f"{description}: done in {time.monotonic() - start:.1f} s")
 
 

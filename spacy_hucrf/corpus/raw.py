@@ -2,15 +2,21 @@
 
 import gzip
 import io
+import itertools
 import json
 import re
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
 from ..errors import HucrfError
+from ..folders import files_in
 
 MAX_LINE = 1_000_000  # characters, as in spaCy's `nlp.max_length`
+MAX_DOCUMENT = 100_000  # characters of a file that is one document
 
 # NUL, or a byte that the encoding could not read.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -18,20 +24,10 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 def list_files(sources: Sequence[Path]) -> list[Path]:
     """The files named, and those in the folders named that are not hidden, in a fixed order."""
-    files = []
     for source in sources:
-        if source.is_dir():
-            files += [
-                path
-                for path in sorted(source.rglob("*"))
-                if path.is_file()
-                and not any(part.startswith(".") for part in path.relative_to(source).parts)
-            ]
-        elif source.exists():
-            files.append(source)
-        else:
+        if not source.exists():
             raise HucrfError(f"The raw text {source} does not exist. Check the path.")
-    return files
+    return [path for source in sources for path in files_in(source)]
 
 
 def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
@@ -67,13 +63,14 @@ def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
         ) from None
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """The lines of a text file, or of the "text" values in a JSONL file."""
-    is_jsonl = path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
+def _is_jsonl(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
+
+
+def _records(path: Path, encoding: str) -> Iterator[str]:
+    """The "text" of each record in a JSONL file."""
     for number, line in numbered_lines(path, encoding):
-        if not is_jsonl:
-            yield line
-        elif line.strip():
+        if line.strip():
             try:
                 text = json.loads(line)["text"]
             except (ValueError, KeyError, TypeError, RecursionError):
@@ -84,19 +81,47 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
                     'record on one line, as {"text": "..."}.'
                 )
             # JSON can spell half of an emoji, as truncated posts often do.
-            yield from _NOT_TEXT.sub("\ufffd", text).splitlines()
+            yield _NOT_TEXT.sub("\ufffd", text)
 
 
-def read_sentences(path: Path) -> Iterator[list[str]]:
-    """The tokens of each sentence in a DocBin. A Doc without boundaries is one sentence."""
-    from spacy.tokens import DocBin
-    from spacy.vocab import Vocab
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """The lines of a text file, or of the "text" values in a JSONL file."""
+    if _is_jsonl(path):
+        return (line for text in _records(path, encoding) for line in text.splitlines())
+    return (line for _, line in numbered_lines(path, encoding))
 
+
+def _docs(path: Path) -> Iterator[Doc]:
     try:
-        for doc in DocBin().from_disk(path).get_docs(Vocab()):
-            for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
-                yield [token.text for token in sentence if token.text.strip()]
+        yield from DocBin().from_disk(path).get_docs(Vocab())
     except (ValueError, KeyError, TypeError) as error:
         raise HucrfError(
             f"{path} is not a DocBin, or is damaged. Make it again with `hucrf convert`."
         ) from error
+
+
+def read_sentences(path: Path) -> Iterator[list[str]]:
+    """The tokens of each sentence in a DocBin. A Doc without boundaries is one sentence."""
+    for doc in _docs(path):
+        for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
+            yield [token.text for token in sentence if token.text.strip()]
+
+
+def read_documents(sources: Sequence[Path], encoding: str) -> Iterator[str | Doc]:
+    """Each JSONL record, each Doc of a DocBin, and each short file among several.
+
+    Any other file is a collection, with a document a line.
+    """
+    files = list_files(sources)
+    for path in files:
+        if path.suffix == ".spacy":
+            yield from _docs(path)
+        elif _is_jsonl(path):
+            yield from _records(path, encoding)
+        else:
+            lines, head, size = read_lines(path, encoding), [], 0
+            while size <= MAX_DOCUMENT and (line := next(lines, None)) is not None:
+                head.append(line)
+                size += len(line) + 1
+            whole = size <= MAX_DOCUMENT and len(files) > 1
+            yield from ["\n".join(head)] if whole else itertools.chain(head, lines)

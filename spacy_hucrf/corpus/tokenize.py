@@ -14,6 +14,7 @@ from ..errors import HucrfError
 from ..executor import Executor
 from ..storage import check_replaceable
 from . import raw
+from .language import blank
 from .shards import INDEX, Shards, write_shards
 
 _BATCH_CHARACTERS = 3_000_000
@@ -86,15 +87,7 @@ def _batches(items: Iterable[Any], limit: int, size: Callable[[Any], int]) -> It
 
 @lru_cache(maxsize=1)
 def _blank(lang: str) -> Any:
-    import spacy
-
-    try:
-        nlp: Any = spacy.blank(lang)
-    except (ImportError, AttributeError) as error:
-        raise HucrfError(
-            f"spaCy cannot tokenise the language {lang!r}. Give --lang a code such as en, or xx "
-            f"for any language written with spaces. spaCy says: {error}"
-        ) from None
+    nlp: Any = blank(lang)
     nlp.vocab.lex_attr_getters = {}  # Only the tokens' text is needed.
     return nlp
 

@@ -15,6 +15,8 @@ from ..model.scheme import Scheme
 
 IOB_INSIDE, IOB_OUT, IOB_BEGIN = 1, 2, 3
 MAX_ALTERNATIVES = 64
+# In a reference's user data: the only labels that it is annotated for.
+ANNOTATED_LABELS = "hucrf_annotated_labels"
 
 # A reference keeps its identity across epochs, and aligning it costs more than learning from it.
 _alignments: "weakref.WeakKeyDictionary[Doc, tuple[np.ndarray, ...]]" = weakref.WeakKeyDictionary()
@@ -114,20 +116,29 @@ class GoldMasks:
         bounds: np.ndarray,
         scheme: Scheme,
         label_ids: np.ndarray,
-        annotated: Collection[str] | None,
+        annotated: Sequence[Collection[str] | None],
+        documents: np.ndarray,
     ) -> None:
+        """annotated: for each Doc, the only labels that it marks. documents: each token's Doc."""
         self.scheme, self.bounds, self.masks = scheme, bounds, scheme.masks
         states = labels = label_indices(gold.labels, label_ids)
         if scheme.spans:
             begins = gold.begins.copy()
             begins[bounds[:-1]] = True
             states = scheme.states(labels, begins)
-            if annotated is not None:  # O then says only that none of these labels is here
-                listed = [i for i, label in enumerate(scheme.labels) if label in annotated]
-                allowed = scheme.mask_rows(~np.isin(scheme.label_of, listed)[None])
-                self.masks = np.vstack([self.masks, allowed])
-                states = np.where(states == 0, scheme.K + 1, states)
+            keys = [labels if labels is None else frozenset(labels) for labels in annotated]
+            outside = {key: self._outside(key) for key in dict.fromkeys(keys)}
+            states = np.where(states == 0, np.array([outside[k] for k in keys])[documents], states)
         self.rows = np.where(gold.known, states, scheme.K).astype(np.int32)[None]
+
+    def _outside(self, annotated: Collection[str] | None) -> int:
+        """The row of `masks` for an O that says only that none of these labels is here."""
+        if annotated is None:
+            return 0
+        listed = [i for i, label in enumerate(self.scheme.labels) if label in annotated]
+        allowed = self.scheme.mask_rows(~np.isin(self.scheme.label_of, listed)[None])
+        self.masks = np.vstack([self.masks, allowed])
+        return len(self.masks) - 1
 
     def exclude(self, spans: Iterable[tuple[int, int, int]], rng: np.random.Generator) -> None:
         """Rule out each (start, end, label index) as a whole entity, and nothing else.

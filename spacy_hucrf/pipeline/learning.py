@@ -8,7 +8,7 @@ from spacy.training import Example
 
 from ..model.hucrf import Hucrf
 from .augment import augment
-from .gold import Gold, GoldMasks, label_indices
+from .gold import ANNOTATED_LABELS, Gold, GoldMasks, label_indices
 
 MAX_SEQUENCE = 256  # tokens in one update; a longer sentence is cut, outside any entity
 ROWS_A_TOKEN = 32  # room for new features; one that finds none gets its row in a later batch
@@ -36,7 +36,9 @@ def learn(
     origins = batch.origins
     gold = Gold(*(field[origins] for field in gold))
     bounds = _cut(batch.bounds, gold.begins | (gold.labels == 0))
-    masks = GoldMasks(gold, bounds, model.scheme, label_ids, annotated)
+    marked = [example.reference.user_data.get(ANNOTATED_LABELS, annotated) for example in examples]
+    documents = np.searchsorted(np.cumsum([len(doc) for doc in docs]), origins, "right")
+    masks = GoldMasks(gold, bounds, model.scheme, label_ids, marked, documents)
     if negatives:
         edges = [(offset + span.start, offset + span.end) for offset, span in negatives]
         starts, ends = np.searchsorted(origins, edges).T

@@ -7,6 +7,8 @@ from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+MAIN_SCORE = {"ents": "ents_f", "tag": "tag_acc", "pos": "pos_acc"}  # by target
+
 
 def score(examples: Iterable[Example], target: str, spans_key: str | None) -> dict[str, Any]:
     if target != "ents":

@@ -7,10 +7,9 @@ from typing import Any
 from spacy.language import Language
 
 from .. import storage
+from ..pipeline.scoring import MAIN_SCORE
 from ..pipeline.tagger import HucrfTagger
 from .models import is_synthetic, read_examples
-
-MAIN_SCORE = {"ents": "ents_f", "tag": "tag_acc", "pos": "pos_acc"}  # by target
 
 
 def evaluate(

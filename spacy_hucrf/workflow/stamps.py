@@ -1,25 +1,14 @@
 """Skips a step whose inputs and outputs are as it last left them."""
 
-import hashlib
 import json
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 from .. import progress, storage
-from ..corpus.raw import list_files
 from ..errors import HucrfError
+from ..folders import digest
 from .settings import Settings
-
-
-def _digest(path: Path) -> str:
-    """Of the contents of a file or folder, wherever it lies."""
-    digest = hashlib.sha256()
-    for member in list_files([path]):
-        with member.open("rb") as file:
-            digest.update(bytes(member.relative_to(path)))
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
 
 
 def run_step(
@@ -42,10 +31,10 @@ def run_step(
                 f"The step `{name}` needs {path}, which is missing. Run `all`, which makes it or "
                 "says what is wrong."
             )
-    given = [version("spacy-hucrf"), repr(values), *map(_digest, paths)]
+    given = [version("spacy-hucrf"), repr(values), *map(digest, paths)]
 
     def state() -> bytes:
-        made = {str(path): path.exists() and _digest(path) for path in outputs}
+        made = {str(path): path.exists() and digest(path) for path in outputs}
         return json.dumps({"inputs": given, "outputs": made}, indent=2).encode()
 
     stamp = settings.work / f"{name}.done"

@@ -86,7 +86,8 @@ def test_negative_spans_rule_out_exactly_their_paths(algorithm, wrong):
     model.transitions.values[[9, *states[:-1]], states] += 6
     nothing = np.zeros(3, bool)
     unknown = Gold(None, nothing, np.zeros(3, np.uint64), nothing, nothing)
-    masks = GoldMasks(unknown, batch.bounds, model.scheme, np.array([7, 8], np.uint64), None)
+    label_ids, documents = np.array([7, 8], np.uint64), np.zeros(batch.n_tokens, int)
+    masks = GoldMasks(unknown, batch.bounds, model.scheme, label_ids, [None], documents)
     masks.exclude(wrong, np.random.default_rng(0))
 
     def is_right(paths):

@@ -1,0 +1,1 @@
+"""A teacher labels raw text for the tagger to learn from. docs/teachers.md describes it."""

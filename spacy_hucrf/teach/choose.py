@@ -1,0 +1,170 @@
+"""Spends a budget of words on the documents that teach most.
+
+Those are the ones that read like the training text (Moore and Lewis 2010) and, of those, the ones
+that the first model is least sure of. Likeness comes first: doubt alone would pick tables and junk.
+"""
+
+import heapq
+import itertools
+import math
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from spacy.language import Language
+from spacy.pipeline import Sentencizer
+from spacy.tokens import Doc, Span
+
+from .. import progress
+from ..corpus.overlap import KnownText, letters, sentences
+
+SHORTLIST = 4  # budgets' worth of the likest text, for the first model to read
+LIKENESS_WEIGHT = 4.0  # against the log of the doubt
+_SAMPLE, _SAMPLE_CHARACTERS = 50_000, 2000  # documents that stand for the raw text, and how much
+_PRIOR_WORDS = 30  # of average likeness, added to each document so that no short one wins by luck
+_MAX_WEIGHT = 3.0
+# A word, a mark, or a character of a script without spaces. No tokenizer is needed this early.
+_UNIT = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
+_ZEROS = str.maketrans("123456789", "0" * 9)
+
+Document = str | Doc
+Doubt = Callable[[list[Doc]], np.ndarray]
+
+
+class Choice(NamedTuple):
+    docs: list[Doc]
+    left_out: int  # sentences of dev or test text
+
+
+class Sieve:
+    """Tokenises documents, and takes out dev and test text and what is labelled already."""
+
+    def __init__(self, nlp: Language, train: list[Doc], held_out: list[Doc]) -> None:
+        self.nlp, self.left_out = nlp, 0
+        self.known_words = sum(map(len, [*train, *held_out]))
+        self._train, self._held_out = KnownText(train), KnownText(held_out)
+
+    def __call__(self, document: Document) -> Doc | None:
+        doc = self._tokenise(document) if isinstance(document, str) else document
+        spans = sentences(doc) if len(doc) else []
+        held_out = self._held_out.found_in(spans)
+        self.left_out += int(held_out.sum())
+        kept = [span for span, held in zip(spans, held_out, strict=True) if not held]
+        worded = [span for span in kept if letters(span.text)]
+        if self._train.found_in(worded).all():
+            return None
+        return _joined(kept) if held_out.any() or not doc.has_annotation("SENT_START") else doc
+
+    def _tokenise(self, text: str) -> Doc:
+        """A line break ends a sentence, as it does for the clusters."""
+        lines = filter(None, (" ".join(line.split()) for line in text.splitlines()))
+        docs = [Sentencizer()(self.nlp.tokenizer(line)) for line in lines]
+        return docs[0] if len(docs) == 1 else Doc.from_docs(docs) or Doc(self.nlp.vocab)
+
+
+def _joined(spans: list[Span]) -> Doc:
+    docs = [span.as_doc() for span in spans]
+    for doc in docs:
+        doc.from_array(["SENT_START"], np.where(np.arange(len(doc)), -1, 1).astype(np.uint64))
+    return Doc.from_docs(docs, exclude=["spans", "user_data"])  # type: ignore[call-arg]
+
+
+def choose(
+    documents: Callable[[], Iterable[Document]],
+    train: list[Doc],
+    sieve: Sieve,
+    budget: int,
+    doubt: Doubt | None,
+) -> Choice:
+    """Whole documents of up to `budget` tokens in all. `documents` is read twice."""
+    weights = _weights(train, _sample(progress.track(documents(), "Reading the raw text")))
+    scored = _scored(progress.track(documents(), "Comparing it with the training text"), weights)
+    sieve.left_out = 0
+    wanted = budget * (SHORTLIST if doubt else 1)
+    # Training and held-out text is the likest of all, and is taken out only afterwards.
+    shortlist: list[tuple[float, Doc]] = []
+    size = 0
+    for likeness, document in _best(scored, wanted + 2 * sieve.known_words):
+        if size < wanted and (doc := sieve(document)):
+            shortlist.append((likeness, doc))
+            size += len(doc)
+    docs = [doc for _, doc in shortlist]
+    worth = LIKENESS_WEIGHT * np.array([likeness for likeness, _ in shortlist])
+    if doubt and size > budget:
+        worth += np.log(doubt(docs) + 1e-6)
+    return Choice(
+        _fill([docs[i] for i in np.argsort(-worth, kind="stable")], budget), sieve.left_out
+    )
+
+
+def _text(document: Document) -> str:
+    return document if isinstance(document, str) else document.text
+
+
+def _units(text: str) -> list[str]:
+    return _UNIT.findall(text.translate(_ZEROS))
+
+
+def _sample(documents: Iterable[Document]) -> list[str]:
+    rng = random.Random(0)
+    drawn = heapq.nsmallest(_SAMPLE, documents, key=lambda _: rng.random())
+    return [_text(document)[:_SAMPLE_CHARACTERS] for document in drawn]
+
+
+def _weights(train: list[Doc], sample: list[str]) -> dict[str, float]:
+    """For each word, the log of how much likelier the training text makes it; less the average.
+
+    The key "" stands for all words that the training text lacks.
+    """
+    ours = Counter(unit for doc in train for unit in _units(doc.text))
+    theirs = Counter(unit for text in sample for unit in _units(text))
+    n_ours, n_theirs = ours.total(), theirs.total() + 1
+    weights = {
+        unit: min(math.log1p(count / n_ours * n_theirs / (theirs[unit] + 1)), _MAX_WEIGHT)
+        for unit, count in ours.items()
+    }
+    mean = sum(weight * theirs[unit] for unit, weight in weights.items()) / n_theirs
+    return {unit: weight - mean for unit, weight in weights.items()} | {"": -mean}
+
+
+def _scored(
+    documents: Iterable[Document], weights: dict[str, float]
+) -> Iterator[tuple[float, int, Document]]:
+    """Each document with its likeness and its size."""
+    for document in documents:
+        if units := _units(_text(document)):
+            total = sum(map(weights.get, units, itertools.repeat(weights[""])))
+            yield total / (len(units) + _PRIOR_WORDS), len(units), document
+
+
+def _best(scored: Iterable[tuple[float, int, Document]], size: int) -> list[tuple[float, Document]]:
+    """The likest documents, each once and best first, until their sizes pass `size`."""
+    heap: list[tuple[float, int, int, str, Document]] = []
+    keys: set[str] = set()
+    total = 0
+    for number, (likeness, n, document) in enumerate(scored):
+        if (total >= size and likeness <= heap[0][0]) or (key := letters(_text(document))) in keys:
+            continue
+        keys.add(key)
+        heapq.heappush(heap, (likeness, -number, n, key, document))
+        total += n
+        while total - heap[0][2] >= size:
+            _, _, n, key, _ = heapq.heappop(heap)
+            keys.remove(key)
+            total -= n
+    return [(entry[0], entry[-1]) for entry in sorted(heap, reverse=True)]
+
+
+def _fill(docs: list[Doc], budget: int) -> list[Doc]:
+    """Those that fit, in turn. Only if none does is the first one cut short."""
+    chosen = []
+    for doc in docs:
+        if len(doc) <= budget:
+            chosen.append(doc)
+            budget -= len(doc)
+    if docs and not chosen:
+        return [_joined([s for s in docs[0].sents if s.end <= budget] or [docs[0][:budget]])]
+    return chosen

@@ -1,0 +1,148 @@
+"""From a teacher, raw text and gold labels to a folder that `spacy train` can learn from."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+
+from .. import folders, progress, storage
+from ..corpus import raw
+from ..corpus.labelled import read_labelled
+from ..corpus.language import blank
+from ..errors import HucrfError
+from ..pipeline import scoring
+from .choose import Document, Sieve, choose
+from .labels import LabelMap
+from .memory import Memory
+from .settings import TeachSettings
+from .teachers import doubt_of, open_teacher
+
+RECORD, TAUGHT, GOLD = "teacher.json", "taught.spacy", "gold.spacy"
+FORMAT_VERSION = 1
+GOLD_SHARE = 1 / 8  # of the teacher's tokens, that the gold ones are repeated to reach
+MAX_REPEATS = 8
+
+
+class NoText(HucrfError):
+    """There is nothing for a teacher to label."""
+
+
+class Lesson:
+    """Making one checks all that it is given, and takes no long step. `write` does the work.
+
+    first_model: trained on `train` alone. It need not exist until `write`.
+    """
+
+    def __init__(
+        self,
+        settings: TeachSettings,
+        sources: Sequence[Path],
+        train: Path,
+        dev: Path,
+        test: Path | None = None,
+        first_model: Path | None = None,
+    ) -> None:
+        self.settings, self._first_model = settings, first_model
+        self._parts = [train, dev, *([test] if test else [])]
+        parts = [read_labelled(path, settings.target, settings.lang) for path in self._parts]
+        self._train, self._dev = parts[0].docs, parts[1].docs
+        self._files = raw.list_files(sources)
+        self._sources = sources
+        self.teacher = teacher = open_teacher(settings, self._train, first_model)
+        self.names = LabelMap(
+            teacher.name, teacher.labels, parts[0].report.labels, settings.labels, settings.target
+        )
+        held_out = [doc for part in parts[1:] for doc in part.docs]
+        self._sieve = Sieve(blank(settings.lang), self._train, held_out)
+        if teacher.docs is None and not sources:
+            raise NoText(f"The teacher {teacher.name} needs raw text to label. Give it with --raw.")
+        if not any(map(self._sieve, self._documents())):
+            where = teacher.name if teacher.docs else ", ".join(map(str, sources))
+            raise NoText(
+                f"{where} holds no text besides the training, dev and test parts', so there is "
+                "nothing to teach with. Give other raw text from your domain."
+            )
+
+    def _documents(self) -> Iterable[Document]:
+        return self.teacher.docs or raw.read_documents(self._sources, self.settings.encoding)
+
+    def write(self, out: Path, force: bool = False) -> dict[str, Any]:
+        """Fill the folder `out`, unless nothing has changed, and return its record."""
+        storage.check_replaceable(out, RECORD, (RECORD, TAUGHT, GOLD))
+        read = [*self._parts, *([] if self.teacher.docs else self._files), self._first_model]
+        inputs = folders.digest_of(
+            [
+                version("spacy-hucrf"),
+                dataclasses.asdict(self.settings),
+                self.teacher.fingerprint,
+                [folders.digest(path) for path in read if path],
+            ]
+        )
+        record = read_record(out)
+        if not force and (record.get("inputs"), record.get("outputs")) == (inputs, _digests(out)):
+            progress.say("Skipping 'teach': nothing changed")
+            return record
+        memory = Memory(
+            out.absolute().with_name(f".{out.absolute().name}.teacher"), self.teacher, force
+        )
+        wants_doubt = self._first_model and self.teacher.learns_from_doubt
+        doubt = doubt_of(self._first_model, self.settings.target) if wants_doubt else None
+        choice = choose(self._documents, self._train, self._sieve, self.settings.words, doubt)
+        n_tokens = sum(map(len, choice.docs))
+        progress.say(
+            f"Chose {len(choice.docs):,} documents with {n_tokens:,} words for {self.teacher.name}, "
+            f"and left out {choice.left_out:,} sentences of dev or test text"
+        )
+        score = self._score(memory)
+        said = memory.label(choice.docs, "Labelling the raw text")
+        repeats = round(GOLD_SHARE * n_tokens / sum(map(len, self._train)))
+        repeats = min(max(repeats, 1), MAX_REPEATS)
+        with storage.atomic(out) as draft:
+            draft.mkdir()
+            taught = map(self.names.apply, choice.docs, said)
+            DocBin(docs=taught, store_user_data=True).to_disk(draft / TAUGHT)
+            DocBin(docs=self._train * repeats, store_user_data=True).to_disk(draft / GOLD)
+            record = {
+                "version": FORMAT_VERSION,
+                "teacher": self.teacher.name,
+                "credit": self.teacher.credit,
+                "dev_score": score,
+                "documents": len(choice.docs),
+                "words": n_tokens,
+                "left_out": choice.left_out,
+                "gold_repeats": repeats,
+                "labels": self.names.names,
+                "inputs": inputs,
+                "outputs": _digests(draft),
+            }
+            (draft / RECORD).write_text(json.dumps(record, indent=2) + "\n")
+        progress.say(f"Wrote {out}")
+        return record
+
+    def _score(self, memory: Memory) -> float | None:
+        """The teacher's main score on the dev part, in the user's labels."""
+        said = self.teacher.on_dev(self._dev, lambda dev: memory.label(dev, "Scoring the teacher"))
+        return None if said is None else score_tags(self._dev, said, self.names)
+
+
+def score_tags(references: list[Doc], said: list[Any], names: LabelMap) -> float | None:
+    pairs = zip(references, said, strict=True)
+    examples = [Example(names.apply(doc, tags), doc) for doc, tags in pairs]
+    return scoring.score(examples, names.target, None)[scoring.MAIN_SCORE[names.target]]
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """What `teacher.json` says, or nothing if it is missing or damaged."""
+    try:
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _digests(folder: Path) -> list[str]:
+    return [folders.digest(folder / name) for name in (TAUGHT, GOLD) if (folder / name).exists()]

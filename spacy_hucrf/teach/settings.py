@@ -1,0 +1,22 @@
+"""What `hucrf teach` is asked to do. Every spaCy command imports this, so it stays light."""
+
+from dataclasses import dataclass
+
+from ..errors import check_settings
+
+SELF = "self"
+
+
+@dataclass(frozen=True)
+class TeachSettings:
+    teacher: str
+    target: str = "ents"
+    lang: str = "en"
+    words: int = 400_000  # the budget, in tokens
+    labels: str = ""  # "THEIRS=OURS,..."
+    encoding: str = "utf-8"  # of the raw text
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        ranges = {"words": (1, 20_000_000), "seed": (0, 2**32 - 1)}
+        check_settings(self, ranges, {"target": ("ents", "tag", "pos")})

@@ -1,0 +1,173 @@
+"""The kinds of teacher: what each knows, and how it labels."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from spacy import util
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from .. import folders, progress
+from ..corpus.labelled import read_labelled
+from ..credits import pipeline_credit
+from ..errors import HucrfError
+from ..hub.model import PREFIX, find_model
+from ..pipeline.tagger import HucrfTagger
+from .labels import Tags, labels_in, tags_of
+from .settings import SELF, TeachSettings
+from .teacher import Teacher
+
+_PROBES = 20  # training Docs that show which labels a pipeline gives
+
+
+def open_teacher(settings: TeachSettings, train: list[Doc], first_model: Path | None) -> Teacher:
+    """Check what `settings.teacher` names. Nothing long happens until it is asked to label."""
+    name = settings.teacher
+    if name.startswith(PREFIX):
+        model = find_model(name, "teacher")
+        from .transformer import TransformerTeacher
+
+        return TransformerTeacher(model, train, settings)
+    if name == SELF:
+        return OwnTeacher(first_model, train, settings.target)
+    folder = pipeline_folder(name)
+    if (folder / "meta.json").is_file():
+        return PipelineTeacher(name, folder, train, settings)
+    if folder.exists():
+        return FileTeacher(folder, settings)
+    raise HucrfError(
+        f"There is no teacher {name!r}. Give {SELF}, {PREFIX}MODEL for a Hugging Face model, an "
+        "installed spaCy pipeline or its folder, or a file of annotated text. A relative path "
+        f"starts at {Path.cwd()}."
+    )
+
+
+def pipeline_folder(name: str) -> Path:
+    is_package = name.isidentifier() and util.is_package(name)
+    return util.get_package_path(name) if is_package else Path(name)
+
+
+def run_pipeline(nlp: Language, docs: list[Doc], target: str) -> list[Tags]:
+    """Its labels on our tokens, even if it merges or splits them."""
+    copies = (
+        Doc(
+            nlp.vocab,
+            [token.text for token in doc],
+            [bool(token.whitespace_) for token in doc],
+            sent_starts=[token.is_sent_start for token in doc],
+        )
+        for doc in docs
+    )
+    results = []
+    for doc, theirs in zip(docs, nlp.pipe(copies), strict=True):
+        if target != "ents":
+            found = zip(theirs, tags_of(theirs, target), strict=True)
+            by_place = {(token.idx, len(token)): tag for token, tag in found}
+            results.append([by_place.get((token.idx, len(token))) for token in doc])
+            continue
+        tags: Tags = ["O"] * len(doc)
+        for ent in theirs.ents:
+            if span := doc.char_span(ent.start_char, ent.end_char, alignment_mode="expand"):
+                whole = [f"{'BI'[i > 0]}-{ent.label_}" for i in range(len(span))]
+                tags[span.start : span.end] = whole if span.text == ent.text else [None] * len(span)
+        results.append(tags)
+    return results
+
+
+class PipelineTeacher(Teacher):
+    def __init__(self, name: str, folder: Path, train: list[Doc], settings: TeachSettings) -> None:
+        try:
+            self._nlp = nlp = util.load_model(name)
+        except (OSError, ValueError) as error:
+            raise HucrfError(
+                f"Cannot load the teacher {name} as a spaCy pipeline. Install what it needs. {error}"
+            ) from None
+        if len({nlp.lang, settings.lang} - {"xx", "mul"}) > 1:
+            raise HucrfError(
+                f"The teacher {name} is for the language {nlp.lang}, and the data is in "
+                f"{settings.lang}. Choose another teacher, or check --lang."
+            )
+        self.name, self.target, self.credit = name, settings.target, pipeline_credit(nlp.meta)
+        self.fingerprint = folders.digest(folder)
+        # Rules may give labels that no component lists, as `attribute_ruler` does POS.
+        probes = self.label(train[:_PROBES] if self.target == "ents" else train[: 10 * _PROBES])
+        self.labels = labels_in((tag for tags in probes for tag in tags), self.target)
+        assigned = "doc.ents" if self.target == "ents" else f"token.{self.target}"
+        for component, pipe in nlp.pipeline:
+            if isinstance(pipe, HucrfTagger):
+                gives = pipe.target == self.target and pipe.spans_key is None
+            else:  # a morphologizer's labels are bundles of features
+                gives = self.target != "pos" and assigned in nlp.get_pipe_meta(component).assigns
+            self.labels |= set(getattr(pipe, "labels", ())) if gives else set()
+
+    def label(self, docs: list[Doc]) -> list[Tags]:
+        return run_pipeline(self._nlp, docs, self.target)
+
+
+class OwnTeacher(Teacher):
+    """The first model, which need not exist until it is asked to label."""
+
+    name = SELF
+    learns_from_doubt = False  # where it is unsure, so are its labels
+
+    def __init__(self, model: Path | None, train: list[Doc], target: str) -> None:
+        if model is None:
+            raise HucrfError(f"The teacher {SELF} is your first model. Name it with --model.")
+        self._model, self.target = model, target
+        self.labels = labels_in((tag for doc in train for tag in tags_of(doc, target)), target)
+        self.fingerprint = folders.digest(model) if model.exists() else ""
+
+    def prepare(self, folder: Path) -> None:
+        self._nlp = util.load_model(self._model)
+
+    def label(self, docs: list[Doc]) -> list[Tags]:
+        return run_pipeline(self._nlp, docs, self.target)
+
+
+class FileTeacher(Teacher):
+    """Text that something else has annotated already."""
+
+    def __init__(self, path: Path, settings: TeachSettings) -> None:
+        try:
+            labelled = read_labelled(path, settings.target, settings.lang)
+        except HucrfError as error:
+            raise HucrfError(
+                f"{error}\nIf the teacher's file needs flags, pass them to `hucrf convert`, and "
+                "give its output as the teacher."
+            ) from None
+        progress.say(str(labelled.report))
+        self.name, self.target, self.docs = str(path), settings.target, labelled.docs
+        self.labels = set(labelled.report.labels)
+        self.credit = {"name": path.name, "license": "unknown"}
+        self.fingerprint = folders.digest_of([(d.text, tags_of(d, self.target)) for d in self.docs])
+
+    def label(self, docs: list[Doc]) -> list[Tags]:
+        return [tags_of(doc, self.target) for doc in docs]
+
+    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags] | None:
+        """It can be scored only if it holds all of the dev text, in the same tokens."""
+        ours = {tuple(token.text for token in doc): doc for doc in self.docs or ()}
+        twins = [ours.get(tuple(token.text for token in doc)) for doc in dev]
+        found = [twin for twin in twins if twin is not None]
+        return self.label(found) if len(found) == len(dev) else None
+
+
+def doubt_of(model: Path, target: str) -> Callable[[list[Doc]], np.ndarray]:
+    """For Docs, the share of their tokens that a trained pipeline expects to get wrong."""
+    nlp = util.load_model(model)
+    ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, HucrfTagger))
+    tagger = next((pipe for pipe in ours if pipe.target == target), None)
+    if tagger is None:
+        raise HucrfError(f'{model} has no hucrf_tagger with target = "{target}". Check --model.')
+    tagger.confidence = True
+
+    def doubt(docs: list[Doc]) -> np.ndarray:
+        copies = (
+            Doc(nlp.vocab, [t.text for t in doc], sent_starts=[t.is_sent_start for t in doc])
+            for doc in progress.track(docs, "Finding what the first model doubts", len(docs))
+        )
+        sure = (doc.user_data[f"{tagger.name}_confidence"]["tokens"] for doc in nlp.pipe(copies))
+        return np.array([(1 - tokens).sum() / (len(tokens) + 5) for tokens in sure])
+
+    return doubt

@@ -1,0 +1,166 @@
+"""A Hugging Face model as a teacher: a token classifier, or an encoder that is made into one."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors import SafetensorError
+from spacy.tokens import Doc
+
+from .. import folders
+from .._decode import IMPOSSIBLE, Chain
+from .._vector import padded
+from ..corpus.labelled.schemes import PREFIXED
+from ..errors import HucrfError
+from ..hub.model import HubModel
+from .finetune import UNKNOWN, fine_tune
+from .labels import Tags, labels_in, tags_of
+from .settings import TeachSettings
+from .teacher import Teacher
+from .windows import WINDOW, Window, Windows, batched
+
+_BATCH_PIECES = {"cpu": 1000, "gpu": 8000}
+_LOADER = transformers.AutoModelForTokenClassification
+
+
+class TransformerTeacher(Teacher):
+    def __init__(self, model: HubModel, train: list[Doc], settings: TeachSettings) -> None:
+        self.name, self.target, self.credit = str(model), settings.target, model.credit
+        self._model, self._train, self._seed = model, train, settings.seed
+        self._config = _read_config(model)
+        self._windows = Windows(model)
+        heads = self._config.architectures or ()
+        self._trained = any(head.endswith("ForTokenClassification") for head in heads)
+        identity: list[Any] = [model.revision or folders.digest(model.folder), self.target]
+        if self._trained:
+            names = self._config.id2label
+            self._classes = [names[i] for i in range(len(names))]
+        else:
+            self._gold = [tag for doc in train for tag in tags_of(doc, self.target)]
+            labels = sorted(labels_in(self._gold, self.target))
+            spans = ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
+            self._classes = spans if self.target == "ents" else labels
+            self._config.id2label = dict(enumerate(self._classes))
+            self._config.label2id = {name: i for i, name in enumerate(self._classes)}
+            identity += [self._seed, self._gold, [doc.text for doc in train]]
+        self.fingerprint = folders.digest_of(identity)
+        self.labels = labels_in(self._as_tags(self._classes), self.target)
+
+    def prepare(self, folder: Path) -> None:
+        torch.manual_seed(self._seed)
+        device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        network = self._load().to(device)
+        if not self._trained:
+            numbers = self._config.label2id
+            classes = torch.tensor([numbers.get(tag, UNKNOWN) for tag in self._gold])
+            docs = self._windows.of_sentences(self._train)
+            checkpoint = folder / "tuned.safetensors"
+            fine_tune(network, self._windows, docs, classes, checkpoint, self._seed)
+        self._on_cpu = device.type == "cpu"
+        self._network = _in_8_bits(network.eval()) if self._on_cpu else network.eval()
+
+    def _load(self) -> Any:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            network, found = _LOADER.from_pretrained(
+                self._model.folder,
+                config=self._config,
+                use_safetensors=True,
+                trust_remote_code=False,
+                dtype=torch.float32,
+                ignore_mismatched_sizes=not self._trained,  # a head for another task
+                output_loading_info=True,
+            )
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+            raise HucrfError(
+                f"Cannot load {self.name}: {error}\nDownload or save it again."
+            ) from None
+        lacking = [
+            key
+            for key in sorted(found["missing_keys"])
+            if self._trained or key.startswith(f"{network.base_model_prefix}.")
+        ]
+        if lacking:  # transformers has filled them with noise
+            raise HucrfError(f"{self.name} lacks the weights {lacking[0]}. Choose another model.")
+        return network
+
+    def label(self, docs: list[Doc]) -> list[Tags]:
+        # A model that was tuned here has learned to read several sentences at once.
+        size = 0 if self._trained else WINDOW
+        parts = self._windows.of_sentences(docs)
+        windows = [window for own in parts for window in self._windows.packed(own, size)]
+        windows.sort(key=lambda window: len(window.pieces))
+        tags: Tags = [None] * sum(map(len, docs))
+        with torch.inference_mode():
+            for batch in batched(windows, _BATCH_PIECES["cpu" if self._on_cpu else "gpu"]):
+                scores = self._windows.logits(self._network, batch).float().cpu().numpy()
+                classes = iter(self._decode(scores, batch).tolist())
+                for window in batch:
+                    names = [self._classes[next(classes)] for _ in window.tokens]
+                    for token, tag in zip(window.tokens, self._as_tags(names), strict=True):
+                        tags[token] = tag
+        ends = np.cumsum([len(doc) for doc in docs]).tolist()
+        return [
+            self._bridged(tags[end - len(doc) : end]) for doc, end in zip(docs, ends, strict=True)
+        ]
+
+    def _decode(self, scores: np.ndarray, batch: list[Window]) -> np.ndarray:
+        """The best classes; in our own IOB2, the best in which every I continues an entity."""
+        if self._trained or self.target != "ents":
+            return scores.argmax(axis=1)
+        K, states = len(self._classes), np.arange(len(self._classes))
+        free = (states == 0) | (states % 2 == 1)
+        legal = np.vstack([free | ((states[:, None] + 1) // 2 == states // 2), free, np.ones(K)])
+        emissions = np.full((len(scores), padded(K)), IMPOSSIBLE, np.float32)
+        emissions[:, :K] = scores
+        bounds = np.cumsum([0, *(len(window.tokens) for window in batch)], dtype=np.int32)
+        return Chain(np.zeros((K + 2, K), np.float32), legal > 0).viterbi(emissions, bounds)
+
+    def _as_tags(self, names: list[str]) -> Tags:
+        """A run of classes as tags. Those of entities may be in any scheme."""
+        if self.target != "ents":
+            return list(names)
+        tags: Tags = []
+        open_label = None
+        for name in names:
+            match = PREFIXED.fullmatch(name)
+            prefix, label = (match[1].upper(), match[2]) if match and match[2] else ("I", name)
+            continues = prefix in "IMEL" and label == open_label
+            tags.append("O" if name == "O" else f"{'BI'[continues]}-{label}")
+            open_label = label if prefix in "BIM" else None
+        return tags
+
+    def _bridged(self, tags: Tags) -> Tags:
+        """Tokens that have no pieces, such as white space, join the entity around them."""
+        if self.target == "ents":
+            following = "O"
+            for i in reversed(range(len(tags))):
+                tags[i] = following = tags[i] or (following if following[0] == "I" else "O")
+        return tags
+
+
+def _read_config(model: HubModel) -> Any:
+    kind = model.read_json("config.json").get("model_type")
+    known = isinstance(kind, str) and kind in transformers.CONFIG_MAPPING
+    if not known or transformers.CONFIG_MAPPING[kind] not in _LOADER._model_mapping:
+        raise HucrfError(
+            f"{model} is of the type {kind!r}, which transformers cannot run as a token classifier, "
+            "and a model's own code is never run. Choose an encoder such as "
+            "hf:FacebookAI/roberta-base."
+        )
+    return transformers.AutoConfig.from_pretrained(model.folder, trust_remote_code=False)
+
+
+def _in_8_bits(network: Any) -> Any:
+    """About twice as fast on a CPU. The head, which is small, stays as it is."""
+    if torch.backends.quantized.engine == "none":
+        return network
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # torch means to move this to another package
+        config = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
+        torch.ao.quantization.quantize_dynamic(network.base_model, config, inplace=True)
+    return network
