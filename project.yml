@@ -25,15 +25,25 @@ vars:
 
   # A file or folder of unlabeled text, used together with the training text.
   raw: ""
+  raw_encoding: "utf-8"
   # cca-multisense, cca, brown, mssg, np-mssg, vectors, rbm, gaussian or none
   pretrain: "cca-multisense"
-  # cca, cw, hlbl, none, or the name or path of a spaCy pipeline with vectors
+  # cca, cw, hlbl, none, hf:MODEL for a transformer's subword vectors, or a spaCy pipeline
   vectors: "cca"
+  # What labels the raw text for a second model: hf:MODEL, a spaCy pipeline, an annotated file,
+  # self or none. auto is self where there is raw text and few labels.
+  teacher: "auto"
+  # The most words that it labels. 0 is the default of `hucrf teach`.
+  teacher_words: 0
+  # Its labels as yours, as in "PERSON=PER,GPE=LOC".
+  teacher_labels: ""
   # A file in configs/, less its suffix. By default from the corpus, else from the target.
   preset: ""
   # A Python file that registers word attributes.
   code: ""
   seed: 0
+  # Added to the seed for the last training alone, to see how much its scores vary.
+  train_seed: 0
   # The most features that pre-training keeps. 0 is the default of `hucrf pretrain`.
   max_rows: 0
   # Worker processes (0: one a core), or the address of a Dask scheduler.
@@ -48,6 +58,7 @@ workflows:
     - clusters
     - pretrain
     - train
+    - teach
     - evaluate
     - package
     - report
@@ -63,8 +74,10 @@ commands:
         "corpus=${vars.corpus}" "data_dir=${vars.data_dir}" "name=${vars.name}"
         "version=${vars.version}" "train=${vars.train}" "dev=${vars.dev}" "test=${vars.test}"
         "target=${vars.target}" "lang=${vars.lang}" "convert=${vars.convert}" "raw=${vars.raw}"
-        "pretrain=${vars.pretrain}" "vectors=${vars.vectors}" "preset=${vars.preset}"
-        "code=${vars.code}" "seed=${vars.seed}" "max_rows=${vars.max_rows}"
+        "raw_encoding=${vars.raw_encoding}" "pretrain=${vars.pretrain}" "vectors=${vars.vectors}"
+        "teacher=${vars.teacher}" "teacher_words=${vars.teacher_words}"
+        "teacher_labels=${vars.teacher_labels}" "preset=${vars.preset}" "code=${vars.code}"
+        "seed=${vars.seed}" "train_seed=${vars.train_seed}" "max_rows=${vars.max_rows}"
         "workers=${vars.workers}" "scheduler=${vars.scheduler}" "force=${vars.force}"
 
   - name: clusters
@@ -81,6 +94,11 @@ commands:
     help: "Train and calibrate training/NAME/model-best"
     script:
       - python -m spacy hucrf step train "--corpus=${vars.corpus}" "--name=${vars.name}"
+
+  - name: teach
+    help: "Let the teacher label raw text, train a student, and keep the better model"
+    script:
+      - python -m spacy hucrf step teach "--corpus=${vars.corpus}" "--name=${vars.name}"
 
   - name: evaluate
     help: "Write the scores to metrics/NAME.json"

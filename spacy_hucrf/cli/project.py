@@ -22,18 +22,24 @@ def init_command(folder: Path = typer.Argument(..., help="The project's folder."
 @command("start", hidden=True)
 def start_command(variables: list[str] = typer.Argument(..., help="NAME=VALUE")) -> None:
     """Record the settings of a run, and prepare its labelled data."""
+    from ..workflow.lock import holding
     from ..workflow.settings import Settings
     from ..workflow.steps import corpus
 
-    corpus(Settings.from_vars(dict(pair.partition("=")[::2] for pair in variables)))
+    settings = Settings.from_vars(dict(pair.partition("=")[::2] for pair in variables))
+    with holding(settings.work):
+        corpus(settings)
 
 
 @command("step", hidden=True)
 def step_command(step: str, corpus: str = "starter", name: str = "") -> None:
     """Run a later step with the recorded settings, unless nothing has changed."""
-    from ..workflow.settings import Settings
+    from ..workflow.lock import holding
+    from ..workflow.settings import Settings, check_release
     from ..workflow.steps import STEPS
 
     if step not in STEPS:
         raise HucrfError(f"There is no step {step!r}. Choose from {', '.join(STEPS)}.")
-    STEPS[step](Settings.load(name or corpus))
+    check_release(name or corpus, Settings.version, "--vars.")
+    with holding(Settings(name=name or corpus).work):
+        STEPS[step](Settings.load(name or corpus))

@@ -14,7 +14,9 @@ def tokenize_command(
     ),
     out: Path = typer.Argument(..., help="The folder of shards to write."),
     lang: str = typer.Option("en", help="The language whose spaCy tokenizer is used."),
-    encoding: str = typer.Option("utf-8", help="The encoding of the text files."),
+    encoding: str = typer.Option(
+        "utf-8", "--encoding", "--raw-encoding", help="The encoding of the text files."
+    ),
     max_tokens: int = typer.Option(0, help="Stop after this many tokens. 0 reads everything."),
     workers: int = typer.Option(0, help="Worker processes. 0 starts one a core."),
     scheduler: str = typer.Option("", help="The address of a Dask scheduler to work on."),

@@ -16,6 +16,11 @@ VECTOR_WIDTH = 100
 # clusters: the dimensions they are found in. Weak dimensions only distract coarse clusters.
 _SIZES = {1000: 100, 256: 50, 64: 50}
 _PREFIX_BITS = (4, 6, 10, 20)
+ATTRIBUTES = (
+    *(f"cluster{k}" for k in sorted(_SIZES)),
+    *(f"brown{bits}" for bits in _PREFIX_BITS),
+    *("casing", "vector"),
+)
 
 
 def write_words(

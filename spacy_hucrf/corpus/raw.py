@@ -14,8 +14,10 @@ from spacy.vocab import Vocab
 
 from ..errors import HucrfError
 from ..folders import files_in
+from .not_text import is_litter, refuse_other_kinds
 
 MAX_LINE = 1_000_000  # characters, as in spaCy's `nlp.max_length`
+_CHECKED_LINES = 100
 MAX_DOCUMENT = 100_000  # characters of a file that is one document
 
 # NUL, or a byte that the encoding could not read.
@@ -27,15 +29,32 @@ def list_files(sources: Sequence[Path]) -> list[Path]:
     for source in sources:
         if not source.exists():
             raise HucrfError(f"The raw text {source} does not exist. Check the path.")
-    return [path for source in sources for path in files_in(source)]
+    return [path for source in sources for path in files_in(source) if not is_litter(path)]
 
 
-def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """Each line of a plain or gzip file, with its number."""
+def check_files(sources: Sequence[Path], encoding: str) -> list[str]:
+    """Refuse any file whose start is not text. Returns notes on what is passed over."""
+    _check_encoding(encoding)
+    files = list_files(sources)
+    for path in files:
+        if path.suffix != ".spacy":
+            for _ in itertools.islice(read_lines(path, encoding), _CHECKED_LINES):
+                pass
+    litter = [path for source in sources for path in files_in(source) if is_litter(path)]
+    return [f"Skipping {path}, which is {is_litter(path)} and not text" for path in litter[:5]]
+
+
+def _check_encoding(encoding: str) -> None:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except LookupError:
         raise HucrfError(f"{encoding!r} is not a text encoding. Try utf-8 or cp1252.") from None
+
+
+def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Each line of a plain or gzip file, with its number."""
+    _check_encoding(encoding)
+    refuse_other_kinds(path)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     number = 0
     try:
@@ -53,8 +72,7 @@ def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
     except UnicodeError:
         raise HucrfError(
             f"{path}, line {max(number, 1)}: not {encoding} text (a NUL or an unreadable byte). "
-            "Save it as UTF-8, or name its encoding with `hucrf tokenize --encoding`. Compressed "
-            "files must be gzip, named .gz."
+            "Save it as UTF-8, or name its encoding, as in --raw-encoding cp1252."
         ) from None
     except (OSError, EOFError, zlib.error) as error:
         raise HucrfError(
@@ -91,7 +109,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
     return (line for _, line in numbered_lines(path, encoding))
 
 
-def _docs(path: Path) -> Iterator[Doc]:
+def read_docs(path: Path) -> Iterator[Doc]:
     try:
         yield from DocBin().from_disk(path).get_docs(Vocab())
     except (ValueError, KeyError, TypeError) as error:
@@ -102,7 +120,7 @@ def _docs(path: Path) -> Iterator[Doc]:
 
 def read_sentences(path: Path) -> Iterator[list[str]]:
     """The tokens of each sentence in a DocBin. A Doc without boundaries is one sentence."""
-    for doc in _docs(path):
+    for doc in read_docs(path):
         for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
             yield [token.text for token in sentence if token.text.strip()]
 
@@ -115,7 +133,7 @@ def read_documents(sources: Sequence[Path], encoding: str) -> Iterator[str | Doc
     files = list_files(sources)
     for path in files:
         if path.suffix == ".spacy":
-            yield from _docs(path)
+            yield from read_docs(path)
         elif _is_jsonl(path):
             yield from _records(path, encoding)
         else:

@@ -18,6 +18,7 @@ from .language import blank
 from .shards import INDEX, Shards, write_shards
 
 _BATCH_CHARACTERS = 3_000_000
+_FILES_SHOWN = 12
 _BATCH_SENTENCES = 20_000
 _CACHED_CHUNKS = 1_000_000
 _LONGEST_CHUNK = 500  # spaCy's affix rules take quadratic time, so longer ones stay whole.
@@ -70,6 +71,10 @@ def tokenize(
         shards = (new_id[ids] for ids in _shuffled(spool, ends, shard_tokens))
         write_shards(draft, lang, [words[i] for i in by_count], counts[by_count], shards)
         spool.unlink()
+    shown = ", ".join(path.name for path in files[:_FILES_SHOWN])
+    more = f" and {len(files) - _FILES_SHOWN:,} more" if len(files) > _FILES_SHOWN else ""
+    read = f"Read {counts[1:].sum():,} words from {len(files):,} file(s): {shown}{more}"
+    progress.say(progress.printable(read))
     return Shards(out)
 
 

@@ -176,7 +176,9 @@ class Featurizer:
             n_views = self.extractor.n_views
             n_columns = sum(map(len, self.columns.values()))
             n_dense = sum(map(len, self.vector_columns.values()))
-            capacity = CACHE_BYTES // (2 * n_views * width + 8 * n_columns + 4 * n_dense + 100)
+            # Subword vectors come on top: they make a word dearer to learn again, not rarer.
+            counted = n_dense - len(self.vector_columns["subword_vector"])
+            capacity = CACHE_BYTES // (2 * n_views * width + 8 * n_columns + 4 * counted + 100)
             cache = Words(max(capacity, len(new) + 1), n_columns, n_dense, n_views, width)
             self._cache = cache if len(new) < capacity else None
         # Entries are filled before their keys are added, as other threads read without the lock.

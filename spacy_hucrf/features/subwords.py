@@ -1,6 +1,5 @@
 """A vector for any word: the mean of its pieces' rows in a transformer's reduced embeddings."""
 
-import itertools
 import zlib
 
 import numpy as np
@@ -10,7 +9,7 @@ from ..errors import HucrfError
 from ..storage import Arrays
 from .attributes import MAX_CHARACTERS
 
-DEFAULT_TEMPLATE = "subword_vector[-1,0,1]"
+DEFAULT_TEMPLATE = "subword_vector[-2,-1,0,1,2]"
 
 
 class SubwordTable:
@@ -48,12 +47,8 @@ class SubwordTable:
         words = [
             " " + (text.capitalize() if text.isupper() else text)[:MAX_CHARACTERS] for text in texts
         ]
-        encodings = self._tokenizer.encode_batch_fast(words, add_special_tokens=False)
-        pieces = [encoding.ids for encoding in encodings]
-        sum_runs(
-            self.arrays["values"],
-            self.arrays["scales"],
-            np.fromiter(itertools.chain.from_iterable(pieces), np.int32),
-            np.fromiter(map(len, pieces), np.int32, len(pieces)),
-            out,
-        )
+        # As one sequence, since a batch would be handed to other threads at more cost than gain.
+        pieces = self._tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
+        lengths = np.bincount(np.array(pieces.word_ids, np.intp), minlength=len(words))
+        ids = np.array(pieces.ids, np.int32)
+        sum_runs(self.arrays["values"], self.arrays["scales"], ids, lengths.astype(np.int32), out)

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import re
+import sys
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from ..errors import HucrfError
+from ..folders import digest
 
 PREFIX = "hf:"
 WEIGHTS, WEIGHTS_INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -47,6 +49,10 @@ class HubModel(NamedTuple):
         if not isinstance(found, dict):
             raise HucrfError(f"{path} is not a JSON object. Download or save the model again.")
         return found
+
+    @property
+    def fingerprint(self) -> str:
+        return self.revision or digest(self.folder)
 
     @property
     def credit(self) -> dict[str, str]:
@@ -93,8 +99,10 @@ def find_model(given: str, extra: str) -> HubModel:
 
 @cache
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download, utils
 
+    if not sys.stderr.isatty():
+        utils.disable_progress_bars()
     try:
         return Path(snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["*/*"]))
     except Exception as error:  # the library lets through the errors of its HTTP client

@@ -111,6 +111,11 @@ class HucrfTagger(Pipe):
         return list(self._labels)
 
     @property
+    def _requirements(self) -> list[str]:
+        """The packages that this model needs for tagging, besides ours."""
+        return ["tokenizers>=0.20"] if self._ready.featurizer.subwords else []
+
+    @property
     def confidence(self) -> bool:
         return self._confidence
 

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy import util
-
+from ..configs import read_config
 from ..errors import HucrfError
 from ..features.presets import DEFAULT_PRESETS
 from ..features.templates import Template, parse_templates
@@ -20,10 +19,7 @@ class TaggerConfig(NamedTuple):
 
 
 def read_tagger_config(path: Path, component: str = "", code: Path | None = None) -> TaggerConfig:
-    try:
-        components = util.load_config(path, interpolate=True).get("components", {})
-    except ValueError as error:
-        raise HucrfError(f"{path} is not a spaCy config: {error}") from None
+    components = read_config(path).get("components", {})
     ours = [name for name, block in components.items() if block.get("factory") == "hucrf_tagger"]
     if len(ours) == 1:
         component = component or ours[0]

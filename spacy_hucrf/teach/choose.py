@@ -1,7 +1,8 @@
 """Spends a budget of words on the documents that teach most.
 
-Those are the ones that read like the training text (Moore and Lewis 2010) and, of those, the ones
-that the first model is least sure of. Likeness comes first: doubt alone would pick tables and junk.
+Those are the ones that read most like the training text (after Moore and Lewis 2010) and, for half
+of the budget, the fairly like ones that the first model is least sure of. Doubt alone would pick
+tables and junk.
 """
 
 import heapq
@@ -22,9 +23,8 @@ from .. import progress
 from ..corpus.overlap import KnownText, letters, sentences
 
 SHORTLIST = 4  # budgets' worth of the likest text, for the first model to read
-LIKENESS_WEIGHT = 4.0  # against the log of the doubt
 _SAMPLE, _SAMPLE_CHARACTERS = 50_000, 2000  # documents that stand for the raw text, and how much
-_PRIOR_WORDS = 30  # of average likeness, added to each document so that no short one wins by luck
+_PRIOR_WORDS = 300  # of average likeness, added to each document so that no short one wins by luck
 _MAX_WEIGHT = 3.0
 # A word, a mark, or a character of a script without spaces. No tokenizer is needed this early.
 _UNIT = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
@@ -84,20 +84,23 @@ def choose(
     scored = _scored(progress.track(documents(), "Comparing it with the training text"), weights)
     sieve.left_out = 0
     wanted = budget * (SHORTLIST if doubt else 1)
+
+    def cost(n: int) -> int:
+        """A document that cannot fit must not crowd out those that can."""
+        return n if n <= budget else budget // 10 + 1
+
     # Training and held-out text is the likest of all, and is taken out only afterwards.
-    shortlist: list[tuple[float, Doc]] = []
+    shortlist: list[Doc] = []
     size = 0
-    for likeness, document in _best(scored, wanted + 2 * sieve.known_words):
+    for document in _best(((x, cost(n), d) for x, n, d in scored), wanted + 2 * sieve.known_words):
         if size < wanted and (doc := sieve(document)):
-            shortlist.append((likeness, doc))
-            size += len(doc)
-    docs = [doc for _, doc in shortlist]
-    worth = LIKENESS_WEIGHT * np.array([likeness for likeness, _ in shortlist])
+            shortlist.append(doc)
+            size += cost(len(doc))
     if doubt and size > budget:
-        worth += np.log(doubt(docs) + 1e-6)
-    return Choice(
-        _fill([docs[i] for i in np.argsort(-worth, kind="stable")], budget), sieve.left_out
-    )
+        half = np.searchsorted(np.cumsum(list(map(len, shortlist))), budget / 2, "right")
+        rest = shortlist[half:]
+        shortlist[half:] = [rest[i] for i in np.argsort(-doubt(rest), kind="stable")]
+    return Choice(_fill(shortlist, budget), sieve.left_out)
 
 
 def _text(document: Document) -> str:
@@ -140,7 +143,7 @@ def _scored(
             yield total / (len(units) + _PRIOR_WORDS), len(units), document
 
 
-def _best(scored: Iterable[tuple[float, int, Document]], size: int) -> list[tuple[float, Document]]:
+def _best(scored: Iterable[tuple[float, int, Document]], size: int) -> list[Document]:
     """The likest documents, each once and best first, until their sizes pass `size`."""
     heap: list[tuple[float, int, int, str, Document]] = []
     keys: set[str] = set()
@@ -155,7 +158,7 @@ def _best(scored: Iterable[tuple[float, int, Document]], size: int) -> list[tupl
             _, _, n, key, _ = heapq.heappop(heap)
             keys.remove(key)
             total -= n
-    return [(entry[0], entry[-1]) for entry in sorted(heap, reverse=True)]
+    return [entry[-1] for entry in sorted(heap, reverse=True)]
 
 
 def _fill(docs: list[Doc], budget: int) -> list[Doc]:

@@ -58,8 +58,8 @@ class LabelMap:
             source, _, name = (part.strip() for part in pair.partition("="))
             if source not in theirs or not (name in ours or (name == "O" and target == "ents")):
                 raise HucrfError(
-                    f"Cannot use {pair.strip()!r} in --labels. Write the teacher's label, = and "
-                    f'yours, as in "PERSON=PER,GPE=LOC". {both}'
+                    f"Cannot use {pair.strip()!r} in --teacher-labels. Write the teacher's label, "
+                    f'= and yours, as in "PERSON=PER,GPE=LOC". {both}'
                 )
             self.names[source] = name
         self.taught = sorted(set(self.names.values()) & set(ours))
@@ -68,7 +68,7 @@ class LabelMap:
         if not self.taught:
             raise HucrfError(
                 f"The teacher {teacher} shares no {target} label with the training part. Map its "
-                f'labels to yours, as in --labels "PERSON=PER,GPE=LOC". {both}'
+                f'labels to yours, as in --teacher-labels "PERSON=PER,GPE=LOC". {both}'
             )
 
     def notes(self) -> list[str]:

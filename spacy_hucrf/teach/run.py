@@ -95,7 +95,7 @@ class Lesson:
         choice = choose(self._documents, self._train, self._sieve, self.settings.words, doubt)
         n_tokens = sum(map(len, choice.docs))
         progress.say(
-            f"Chose {len(choice.docs):,} documents with {n_tokens:,} words for {self.teacher.name}, "
+            f"Chose {len(choice.docs):,} documents with {n_tokens:,} words, "
             f"and left out {choice.left_out:,} sentences of dev or test text"
         )
         score = self._score(memory)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..errors import check_settings
 
 SELF = "self"
+MAX_WORDS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -18,5 +19,5 @@ class TeachSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        ranges = {"words": (1, 20_000_000), "seed": (0, 2**32 - 1)}
+        ranges = {"words": (1, MAX_WORDS), "seed": (0, 2**32 - 1)}
         check_settings(self, ranges, {"target": ("ents", "tag", "pos")})

@@ -81,7 +81,7 @@ class PipelineTeacher(Teacher):
             self._nlp = nlp = util.load_model(name)
         except (OSError, ValueError) as error:
             raise HucrfError(
-                f"Cannot load the teacher {name} as a spaCy pipeline. Install what it needs. {error}"
+                f"Cannot load the pipeline {name} as a teacher. Install what it needs. {error}"
             ) from None
         if len({nlp.lang, settings.lang} - {"xx", "mul"}) > 1:
             raise HucrfError(

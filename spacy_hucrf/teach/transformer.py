@@ -1,6 +1,5 @@
 """A Hugging Face model as a teacher: a token classifier, or an encoder that is made into one."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +33,7 @@ class TransformerTeacher(Teacher):
         self._windows = Windows(model)
         heads = self._config.architectures or ()
         self._trained = any(head.endswith("ForTokenClassification") for head in heads)
-        identity: list[Any] = [model.revision or folders.digest(model.folder), self.target]
+        identity: list[Any] = [model.fingerprint, self.target]
         if self._trained:
             names = self._config.id2label
             self._classes = [names[i] for i in range(len(names))]
@@ -60,7 +59,7 @@ class TransformerTeacher(Teacher):
             checkpoint = folder / "tuned.safetensors"
             fine_tune(network, self._windows, docs, classes, checkpoint, self._seed)
         self._on_cpu = device.type == "cpu"
-        self._network = _in_8_bits(network.eval()) if self._on_cpu else network.eval()
+        self._network = network.eval()  # 8-bit layers would save a quarter of the time, for 1 F1
 
     def _load(self) -> Any:
         transformers.logging.set_verbosity_error()
@@ -148,19 +147,8 @@ def _read_config(model: HubModel) -> Any:
     known = isinstance(kind, str) and kind in transformers.CONFIG_MAPPING
     if not known or transformers.CONFIG_MAPPING[kind] not in _LOADER._model_mapping:
         raise HucrfError(
-            f"{model} is of the type {kind!r}, which transformers cannot run as a token classifier, "
-            "and a model's own code is never run. Choose an encoder such as "
+            f"{model} is of the type {kind!r}, which transformers cannot run as a token "
+            "classifier, and a model's own code is never run. Choose an encoder such as "
             "hf:FacebookAI/roberta-base."
         )
     return transformers.AutoConfig.from_pretrained(model.folder, trust_remote_code=False)
-
-
-def _in_8_bits(network: Any) -> Any:
-    """About twice as fast on a CPU. The head, which is small, stays as it is."""
-    if torch.backends.quantized.engine == "none":
-        return network
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # torch means to move this to another package
-        config = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
-        torch.ao.quantization.quantize_dynamic(network.base_model, config, inplace=True)
-    return network

@@ -7,25 +7,28 @@ from spacy import registry, util
 from spacy.language import DEFAULT_CONFIG
 from thinc.api import Config
 
-from .. import storage
+from ..configs import read_config, save_config
+from ..corpus.raw import read_docs
 from ..errors import HucrfError
 from ..features.templates import Template
+from ..pipeline.scoring import MAIN_SCORE
 from ..pretrain.config import read_tagger_config
 from .data import Summary
+from .layout import COMPONENT, Training
 from .models import refuse_spans_key
-from .scores import MAIN_SCORE
-from .settings import CONFIGS, Settings
+from .preflight import check_config
+from .settings import Settings
 
-COMPONENT = "hucrf_tagger"
 EPOCHS, MAX_EPOCHS = 15, 30
+STUDENT_EPOCHS = 8
 MIN_TOKENS = 1_500_000  # seen in training, if MAX_EPOCHS allows it
 EVALUATIONS = 3  # spaCy saves the whole model at each
 GAUSSIAN = 0.01  # the paper's variance of 1e-4
 
 
-def schedule(n_tokens: int, n_batches: int) -> dict[str, int]:
+def schedule(n_tokens: int, n_batches: int, epochs: float = EPOCHS) -> dict[str, int]:
     """When to evaluate and stop. spaCy has no final evaluation, so the last step must be one."""
-    epochs = min(MAX_EPOCHS, max(EPOCHS, MIN_TOKENS / n_tokens))
+    epochs = min(MAX_EPOCHS, max(epochs, MIN_TOKENS / n_tokens))
     every = math.ceil(epochs * n_batches / EVALUATIONS)
     return {
         "eval_frequency": every,
@@ -55,17 +58,16 @@ def _connect_vectors(config: Config, settings: Settings, templates: list[Templat
         )
 
 
-def write_config(settings: Settings) -> None:
-    """Write a complete config, which `spacy train` can also run on its own."""
-    preset = CONFIGS / f"{settings.preset}.cfg"
-    templates = read_tagger_config(preset, COMPONENT).templates
-    config = DEFAULT_CONFIG.merge(util.load_config(preset))
+def fitted_config(settings: Settings) -> Config:
+    """The preset for this run's language, target and files. Its faults are errors here."""
+    preset = settings.preset_file
+    parsed = read_tagger_config(preset, COMPONENT)
+    config = DEFAULT_CONFIG.merge(read_config(preset, interpolate=False))
     config["nlp"]["lang"] = settings.lang
     # Chinese, Japanese and others have tokenizers of their own.
     if config["nlp"]["tokenizer"] == DEFAULT_CONFIG["nlp"]["tokenizer"]:
         own = util.get_lang_class(settings.lang).default_config
         config["nlp"]["tokenizer"] = own["nlp"]["tokenizer"]
-    config["system"]["seed"] = settings.seed
     config["paths"] |= {
         "train": str(settings.part("train")),
         "dev": str(settings.part("dev")),
@@ -74,11 +76,13 @@ def write_config(settings: Settings) -> None:
     }
     initialize = config["initialize"]["components"].setdefault(COMPONENT, {})
     initialize |= {"theta": "${paths.theta}", "clusters": "${paths.clusters}"}
+    if settings.subwords:
+        config["paths"]["subwords"], initialize["subwords"] = settings.subwords, "${paths.subwords}"
 
     tagger = config["components"][COMPONENT]
     refuse_spans_key(tagger.get("spans_key"))
     tagger["target"] = settings.target
-    _connect_vectors(config, settings, templates)
+    _connect_vectors(config, settings, parsed.templates)
     if settings.pretrain == "gaussian":
         tagger.setdefault("trainer", {}).update(init_theta=GAUSSIAN, init_V=GAUSSIAN)
 
@@ -86,14 +90,30 @@ def write_config(settings: Settings) -> None:
     weights = dict.fromkeys([*MAIN_SCORE.values(), "ents_p", "ents_r", "ents_per_type"], None)
     shown = {"ents_p": 0.0, "ents_r": 0.0} if settings.target == "ents" else {}
     training["score_weights"] = weights | shown | {MAIN_SCORE[settings.target]: 1.0}
-    training["logger"] = {"@loggers": "spacy.ConsoleLogger.v3", "output_file": str(settings.log)}
-    lengths = Summary.read(settings).lengths
+    check_config(config, parsed, preset)
+    return config
+
+
+def write_config(settings: Settings, config: Config) -> None:
+    """Write a complete config, which `spacy train` can also run on its own."""
+    seed = settings.seed + settings.train_seed * (not settings.teaches)
+    _write(config, settings.alone, seed, Summary.read(settings).lengths, EPOCHS)
+
+
+def write_student_config(settings: Settings) -> None:
+    """The same model, to be trained on the teacher's labels with the gold ones."""
+    config = read_config(settings.config, interpolate=False)
+    config["paths"]["train"] = str(settings.taught)
+    files = sorted(settings.taught.glob("*.spacy"))
+    lengths = [len(doc) for path in files for doc in read_docs(path)]
+    _write(config, settings.student, settings.seed + settings.train_seed, lengths, STUDENT_EPOCHS)
+
+
+def _write(config: Config, files: Training, seed: int, lengths: list[int], epochs: int) -> None:
+    config["system"]["seed"] = seed
+    training = config["training"]
+    training["logger"] = {"@loggers": "spacy.ConsoleLogger.v3", "output_file": str(files.log)}
     random.Random(0).shuffle(lengths)
-    try:
-        util.load_model_from_config(config, auto_fill=True)  # to fail before the long steps
-        batcher = registry.resolve({"it": config.interpolate()["training"]["batcher"]})["it"]
-    except ValueError as error:
-        raise HucrfError(f"{preset} has a fault: {error}") from None
-    training |= schedule(sum(lengths), sum(1 for _ in batcher(map(range, lengths))))
-    with storage.atomic(settings.config) as draft:
-        config.to_disk(draft, interpolate=False)
+    batcher = registry.resolve({"it": config.interpolate()["training"]["batcher"]})["it"]
+    training |= schedule(sum(lengths), sum(1 for _ in batcher(map(range, lengths))), epochs)
+    save_config(config, files.config)

@@ -1,6 +1,7 @@
 """The labelled data of a run, as DocBins in one folder."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ from spacy.tokens import Doc
 from .. import progress, storage
 from ..corpus import starter
 from ..corpus.labelled import Labelled, parallel, read_labelled, split_docs, write_docs
-from ..corpus.labelled.report import Report
 from ..corpus.named import CORPORA, PARTS, load_named
 from ..errors import HucrfError
+from ..model.scheme import check_size
 from ..pipeline.reader import unannotated
+from .cautions import cautions, label_counts
 from .settings import MINE, Settings
 
 DOWNLOADS = Path("assets")
@@ -23,6 +25,7 @@ class Summary(NamedTuple):
 
     lengths: list[int]  # of each Doc
     labels: list[str]
+    cautions: Sequence[str] = ()
 
     @staticmethod
     def path(settings: Settings) -> Path:
@@ -56,14 +59,16 @@ def own_text(settings: Settings) -> list[Path]:
 
 def prepare(settings: Settings) -> None:
     parts = _read(settings)
-    train = Report("train")
-    train.count(parts["train"], settings.target)
-    if not train.labels:
+    labels = sorted(label_counts(parts["train"], settings.target))
+    if not labels:
         raise HucrfError(
             f"The training part has no {settings.target} labels. Check --vars.target, label more "
             "data, or name the column with --vars.convert tag-column=N."
         )
-    summary = Summary([len(doc) for doc in parts["train"]], sorted(train.labels))
+    check_size(len(labels), settings.target == "ents")
+    summary = Summary(
+        [len(doc) for doc in parts["train"]], labels, cautions(parts, settings.target)
+    )
     # The text is kept apart from its labels, so that new labels leave the clusters as they are.
     parts["text"] = [unannotated(doc) for doc in parts["train"]]
     with storage.atomic(settings.part("train").parent) as draft:
@@ -71,7 +76,8 @@ def prepare(settings: Settings) -> None:
             write_docs(docs, draft / settings.part(part).name)
         (draft / Summary.path(settings).name).write_text(json.dumps(summary._asdict()))
         if settings.corpus == "starter":
-            (draft / own_text(settings)[1].name).write_text("\n".join(starter.raw_lines()), "utf-8")
+            text = "\n".join(starter.raw_lines())  # read together with the user's raw text
+            (draft / own_text(settings)[1].name).write_text(text, settings.raw_encoding, "replace")
 
 
 def _read(settings: Settings) -> dict[str, list[Doc]]:

@@ -1,6 +1,15 @@
 """Where the files of a run are, from the project's folder."""
 
 from pathlib import Path
+from typing import NamedTuple
+
+COMPONENT = "hucrf_tagger"
+
+
+class Training(NamedTuple):
+    config: Path
+    log: Path
+    model: Path
 
 
 class Layout:
@@ -34,8 +43,18 @@ class Layout:
         return self.work / "config.cfg"
 
     @property
-    def log(self) -> Path:
-        return self.work / "training.jsonl"
+    def alone(self) -> Training:
+        """On the user's labels alone."""
+        return Training(self.config, self.work / "training.jsonl", self.work / "model-alone")
+
+    @property
+    def taught(self) -> Path:
+        return self.work / "taught"
+
+    @property
+    def student(self) -> Training:
+        names = "student.cfg", "student.jsonl", "model-student"
+        return Training(*(self.work / name for name in names))
 
     @property
     def model(self) -> Path:

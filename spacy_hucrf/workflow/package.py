@@ -15,6 +15,7 @@ from spacy.cli.package import package as lay_out_package
 from spacy.language import Language
 
 from .. import progress, storage
+from ..configs import save_config
 from ..errors import HucrfError
 from ..pipeline.tagger import HucrfTagger
 
@@ -56,12 +57,15 @@ def build_wheel(
     for _, pipe in nlp.components:
         if isinstance(pipe, HucrfTagger):
             pipe.compact()
+            needed = [*nlp.meta.get("requirements", ()), *pipe._requirements]
+            nlp.meta["requirements"] = list(dict.fromkeys(needed))
     _forget_paths(nlp)
     nlp.meta["name"] = module.removeprefix(f"{lang}_")
     nlp.meta["version"] = str(Version(version))
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         nlp.to_disk(scratch / "model")
+        save_config(nlp.config, scratch / "model" / "config.cfg")
         # The code becomes a module of the package, whatever its file was called.
         modules = [Path(shutil.copy(code, scratch / "custom.py"))] if code else []
         lay_out_package(scratch / "model", scratch, code_paths=modules, create_sdist=False)

@@ -1,7 +1,7 @@
 """One self-contained HTML page about a trained tagger. report.html is its template."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,11 +35,17 @@ def write_report(
     scores: Mapping[str, str] | None = None,
     settings: Mapping[str, object] | None = None,
     synthetic: bool = False,
+    cautions: Sequence[str] = (),
+    teaching: tuple[Mapping[str, str], str] | None = None,
+    borrowed: Sequence[str] = (),
     log: Path | None = None,
     clusters: Path | None = None,
     shards: Path | None = None,
 ) -> None:
-    """Judge `nlp` on the DocBin `data`. `log` is the JSONL file of spaCy's console logger."""
+    """Judge `nlp` on the DocBin `data`. `log` is the JSONL file of spaCy's console logger.
+
+    teaching: the dev scores of the model alone, the teacher and the student, and which was kept
+    """
     examples = read_examples(nlp, data)
     predictions = nlp.pipe(example.predicted for example in examples)
     mistakes = Mistakes(zip((eg.reference for eg in examples), predictions, strict=True), target)
@@ -57,6 +63,9 @@ def write_report(
         scores=scores,
         settings=settings,
         synthetic=synthetic,
+        cautions=cautions,
+        teaching=teaching,
+        borrowed=borrowed,
         labels=sorted(mistakes.by_label.items(), key=lambda x: (-x[1].tp - x[1].fn, x[0])),
         n_mistakes=mistakes.confusions.total(),
         confusions=[

@@ -58,6 +58,9 @@ def headline(scores: dict[str, Any], target: str) -> dict[str, str]:
 
 
 def table(scores: dict[str, Any], target: str) -> list[str]:
-    lines = headline(scores, target)
+    return aligned(headline(scores, target))
+
+
+def aligned(lines: dict[str, str]) -> list[str]:
     width = max(map(len, lines)) + 1
     return [f"{title + ':':<{width}} {score}" for title, score in lines.items()]

@@ -3,7 +3,8 @@
 import json
 import re
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,10 @@ from .. import storage
 from ..corpus.labelled import ReadOptions
 from ..corpus.named import CORPORA, PARTS
 from ..errors import HucrfError
+from ..hub.model import PREFIX
 from ..pretrain.settings import PretrainSettings
+from ..teach.settings import MAX_WORDS, TeachSettings
+from ..teach.teachers import pipeline_folder
 from .layout import Layout
 
 # --vars.pretrain: (the clustering method, the objective that θ is trained for)
@@ -31,6 +35,13 @@ SYSTEMS: dict[str, tuple[str | None, str | None]] = {
 LANGUAGE_MODELS = ("cw", "hlbl")
 CONFIGS = Path("configs")
 MINE = "mine"
+AUTO, NO_TEACHER = "auto", "none"
+_VARIABLE_OF_FLAG = {
+    "raw": "raw",
+    "raw-encoding": "raw_encoding",
+    "lang": "lang",
+    "teacher-labels": "teacher_labels",
+}
 
 
 @dataclass(frozen=True)
@@ -48,11 +59,16 @@ class Settings(Layout):
     lang: str = ""
     convert: str = ""
     raw: str = ""
+    raw_encoding: str = "utf-8"
     pretrain: str = "cca-multisense"
     vectors: str = "cca"
+    teacher: str = ""  # project.yml says "auto". One that predates the variable has no such step.
+    teacher_words: int = 0
+    teacher_labels: str = ""
     preset: str = ""
     code: str = ""
     seed: int = 0
+    train_seed: int = 0
     max_rows: int = 0
     workers: int = 0
     scheduler: str = ""
@@ -80,7 +96,7 @@ class Settings(Layout):
             draft.write_text(json.dumps(asdict(self), indent=2))
 
     def __str__(self) -> str:
-        return "\n".join(f"  {name:<10}{x}" for name, x in asdict(self).items() if x != "")
+        return "\n".join(f"  {name:<16}{x}" for name, x in asdict(self).items() if x != "")
 
     def _filled(self) -> "Settings":
         _choose("--vars.corpus", self.corpus, [*CORPORA, MINE])
@@ -104,6 +120,8 @@ class Settings(Layout):
             target=target,
             lang=lang,
             preset=self.preset or preset,
+            teacher=self.teacher or NO_TEACHER,
+            teacher_words=self.teacher_words or TeachSettings.words,
             max_rows=self.max_rows or PretrainSettings.max_rows,
         )
 
@@ -120,6 +138,10 @@ class Settings(Layout):
                 )
         PretrainSettings(max_rows=self.max_rows)
         self.read_options()
+        if self.teacher_words > MAX_WORDS:
+            raise HucrfError(f"--vars.teacher_words can be at most {MAX_WORDS:,}.")
+        if self.teacher_labels and self.teacher in (AUTO, NO_TEACHER):
+            raise HucrfError("--vars.teacher_labels needs a teacher. Name it with --vars.teacher.")
         if self.pretrain == "vectors" and not (self.language_model or self.pipeline):
             raise HucrfError("--vars.pretrain vectors needs --vars.vectors cw, hlbl or a pipeline.")
         if self.pretrain == "none" and self.language_model:
@@ -132,9 +154,9 @@ class Settings(Layout):
             meta = util.load_meta(path) if path.is_file() else {}
             if not meta.get("vectors", {}).get("width") or meta["lang"] != self.lang:
                 raise HucrfError(
-                    "--vars.vectors must be cca, cw, hlbl, none, or the name or path of an "
-                    f"installed spaCy pipeline that has vectors for the language {self.lang}, not "
-                    f"{self.vectors!r}."
+                    "--vars.vectors must be cca, cw, hlbl, none, hf:MODEL, or the name or path of "
+                    f"an installed spaCy pipeline that has vectors for the language {self.lang}, "
+                    f"not {self.vectors!r}."
                 )
 
     def read_options(self) -> ReadOptions:
@@ -160,6 +182,25 @@ class Settings(Layout):
                 options[name] = text.lower() if name in ("format", "scheme") else text
         return ReadOptions(**options)
 
+    def teach_settings(self) -> TeachSettings:
+        return TeachSettings(
+            self.teacher,
+            self.target,
+            self.lang,
+            self.teacher_words,
+            self.teacher_labels,
+            self.raw_encoding,
+            self.seed,
+        )
+
+    @property
+    def teaches(self) -> bool:
+        return self.teacher not in ("", NO_TEACHER)
+
+    @property
+    def subwords(self) -> str | None:
+        return self.vectors if self.vectors.startswith(PREFIX) else None
+
     @property
     def synthetic(self) -> bool:
         return self.corpus != MINE and CORPORA[self.corpus].synthetic
@@ -179,18 +220,28 @@ class Settings(Layout):
     @property
     def pipeline(self) -> Path | None:
         """The folder of the pipeline that --vars.vectors names."""
-        if self.vectors in ("cca", "none", *LANGUAGE_MODELS):
+        if self.subwords or self.vectors in ("cca", "none", *LANGUAGE_MODELS):
             return None
         return pipeline_folder(self.vectors)
+
+    @property
+    def preset_file(self) -> Path:
+        return CONFIGS / f"{self.preset}.cfg"
 
     @property
     def code_file(self) -> Path | None:
         return Path(self.code) if self.code else None
 
 
-def pipeline_folder(name: str) -> Path:
-    is_package = name.isidentifier() and util.is_package(name)
-    return util.get_package_path(name) if is_package else Path(name)
+@contextmanager
+def naming_variables() -> Iterator[None]:
+    """Reword errors about raw text and teachers, whose cures name the flags of their commands."""
+    try:
+        yield
+    except HucrfError as error:
+        flags = rf"--({'|'.join(_VARIABLE_OF_FLAG)})\b"
+        text = re.sub(flags, lambda flag: f"--vars.{_VARIABLE_OF_FLAG[flag[1]]}", str(error))
+        raise type(error)(text) from None
 
 
 def check_release(name: str, version: str, prefix: str) -> None:

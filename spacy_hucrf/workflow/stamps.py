@@ -19,10 +19,10 @@ def run_step(
     values: object = None,
     inputs: Sequence[Path | None],
     outputs: Sequence[Path],
-) -> None:
+) -> bool:
     """Run `action` unless it has already made `outputs` from these `values` and `inputs`.
 
-    The stamp is written last, so a step that was killed never counts as done.
+    Returns whether it ran. The stamp is written last, so a killed step never counts as done.
     """
     paths = [path for path in inputs if path]
     for path in paths:
@@ -40,8 +40,9 @@ def run_step(
     stamp = settings.work / f"{name}.done"
     if not settings.force and stamp.is_file() and stamp.read_bytes() == state():
         progress.say(f"Skipping '{name}': nothing changed")
-        return
+        return False
     stamp.unlink(missing_ok=True)
     action()
     with storage.atomic(stamp) as draft:
         draft.write_bytes(state())
+    return True

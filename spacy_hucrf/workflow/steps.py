@@ -5,47 +5,74 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from spacy import util
-
 from .. import progress
 from ..clusters.paths import PATHS
 from ..clusters.settings import ClusterSettings
+from ..configs import read_config
+from ..corpus import raw
 from ..corpus.named import PARTS
 from ..corpus.shards import INDEX
+from ..credits import describe_credits
 from ..errors import HucrfError
 from ..executor import open_executor
 from ..features.attributes import import_code
+from ..hub.model import find_model
 from ..neural.settings import EmbedSettings
 from ..pretrain import run as pretraining
 from ..pretrain.config import read_tagger_config
 from ..pretrain.settings import PretrainSettings
-from . import data, models, paper, scores, training
-from .config import COMPONENT, write_config
-from .package import build_wheel, plugin_url, wheel_name
-from .settings import Settings, pipeline_folder
+from ..teach.teachers import pipeline_folder
+from . import data, models, paper, scores, teaching, training
+from .config import fitted_config, write_config, write_student_config
+from .layout import COMPONENT, Training
+from .package import build_wheel, module_name, plugin_url, wheel_name
+from .publish import publish
+from .settings import Settings, naming_variables
 from .stamps import run_step
 from .summary import summary
 
 PACKAGES = Path("packages")
-_REPORTED = ("corpus", "target", "lang", "preset", "pretrain", "vectors", "seed")
+_REPORTED = ("corpus", "target", "lang", "preset", "pretrain", "vectors", "teacher", "seed")
 
 
 def corpus(s: Settings) -> None:
     progress.say(f"Settings in force (a misspelt --vars.NAME is ignored, so check them):\n{s}")
     (s.work / "settings.json").unlink(missing_ok=True)
+    _refuse_twins(s)
+    with naming_variables():
+        for note in raw.check_files([Path(s.raw)] if s.raw else [], s.raw_encoding):
+            progress.say(progress.printable(note))
     given = [part for part in PARTS if getattr(s, part)]
+    encoding = s.raw_encoding if s.corpus == "starter" else None
     split_seed = s.seed if 0 < len(given) < len(PARTS) else None
     run_step(
         s,
         "corpus",
         lambda: data.prepare(s),
-        values=(s.corpus, s.target, s.lang, s.read_options(), given, split_seed),
+        values=(s.corpus, s.target, s.lang, s.read_options(), given, split_seed, encoding),
         inputs=data.sources(s),
         outputs=[s.part("train").parent],
     )
+    for caution in data.Summary.read(s).cautions:
+        progress.say(progress.printable(f"Warning: {caution}"))
     import_code(s.code_file)
-    write_config(s)
+    config = fitted_config(s)
+    perceptron = read_tagger_config(s.preset_file, COMPONENT).algorithm == "perceptron"
+    s = teaching.with_teacher_checked(s, perceptron)
+    write_config(s, config)
     s.save()
+
+
+def _refuse_twins(s: Settings) -> None:
+    """Packaging does not tell - from _ or a from A, so such names would share a wheel."""
+    for path in s.work.parent.glob("*/settings.json"):
+        name = path.parent.name
+        twin = name != s.name and module_name("", name) == module_name("", s.name)
+        if twin and _wheel(Settings.load(name)) == _wheel(s):
+            raise HucrfError(
+                f"The names {s.name!r} and {name!r} give the same package, so one would overwrite "
+                f"the other's {_wheel(s)}. Choose another --vars.name, or remove {path.parent}."
+            )
 
 
 def _follows_paper(s: Settings) -> bool:
@@ -75,8 +102,8 @@ def clusters(s: Settings) -> None:
     def write_shards() -> None:
         from ..corpus.tokenize import tokenize
 
-        with open_executor(s.workers, s.scheduler) as executor:
-            shards = tokenize(sources, s.shards, s.lang, executor=executor)
+        with open_executor(s.workers, s.scheduler) as executor, naming_variables():
+            shards = tokenize(sources, s.shards, s.lang, encoding=s.raw_encoding, executor=executor)
         progress.say(f"Wrote {shards.n_tokens:,} tokens to {s.shards}")
 
     def write_clusters(method: str, folder: Path, settings: ClusterSettings) -> None:
@@ -92,7 +119,8 @@ def clusters(s: Settings) -> None:
                 ) from None
         progress.say(f"Wrote {labels.n_labels} {method} clusters to {folder}")
 
-    run_step(s, "tokenize", write_shards, values=s.lang, inputs=sources, outputs=[s.shards])
+    values = s.lang, s.raw_encoding
+    run_step(s, "tokenize", write_shards, values=values, inputs=sources, outputs=[s.shards])
     if s.language_model:
         _embed(s, EmbedSettings(s.language_model, seed=s.seed))
         settings = replace(settings, vectors=str(s.embedding))
@@ -160,40 +188,69 @@ def pretrain(s: Settings) -> None:
     )
 
 
-def train(s: Settings) -> None:
-    initialize = util.load_config(s.config, interpolate=True)["initialize"]
-    lexicons = map(Path, (initialize["components"][COMPONENT].get("lexicons") or {}).values())
-    run_step(
+def _train(s: Settings, step: str, files: Training, teacher: dict[str, str] | None = None) -> bool:
+    config = read_config(files.config)
+    initialize = config["initialize"]
+    given = initialize["components"][COMPONENT]
+    subwords = given.get("subwords") and find_model(given["subwords"], "subwords").fingerprint
+    return run_step(
         s,
-        "train",
-        lambda: training.train_model(s),
-        values=s.synthetic,
+        step,
+        lambda: training.train_model(s, files, teacher),
+        values=(s.synthetic, subwords, teacher),
         inputs=[
-            s.config,
-            s.part("train"),
+            files.config,
+            *(sorted(s.taught.glob("*.spacy")) if files == s.student else [s.part("train")]),
             s.part("dev"),
             s.clusters if s.method else None,
             s.theta if s.objective else None,
             s.code_file,
             pipeline_folder(initialize["vectors"]) if initialize["vectors"] else None,
-            *lexicons,
+            *map(Path, (given.get("lexicons") or {}).values()),
         ],
-        outputs=[s.model, s.log],
+        outputs=[files.model, files.log],
     )
 
 
+def train(s: Settings) -> None:
+    # A student that is still up to date stays in its place.
+    if _train(s, "train", s.alone) or not s.teaches:
+        publish(s.alone.model, s.model)
+
+
+def teach(s: Settings) -> None:
+    if not s.teaches:
+        progress.say("Nothing to do: there is no --vars.teacher.")
+        return
+    if not s.alone.model.is_dir():
+        raise HucrfError(f"The step `teach` needs {s.alone.model}. Run the step `train`, or `all`.")
+    import_code(s.code_file)
+    with naming_variables():
+        record = teaching.lesson(s).write(s.taught, s.force)
+    write_student_config(s)
+    _train(s, "student", s.student, record["credit"])
+    publish(_kept(s).model, s.model)
+
+
+def _kept(s: Settings) -> Training:
+    taught = teaching.outcome(s)
+    return s.student if taught and taught["kept"] == "student" else s.alone
+
+
 def evaluate(s: Settings) -> None:
+    about = {"corpus": s.corpus, "teaching": teaching.outcome(s)}
+
     def write_metrics() -> None:
         nlp, tagger = models.load(s.model, s.code_file, COMPONENT)
         found = scores.evaluate(nlp, tagger, s.part("test"), s.part("dev"))
-        scores.write_scores({"corpus": s.corpus} | found, s.metrics)
+        scores.write_scores(about | found, s.metrics)
         progress.say(f"Wrote {s.metrics}")
 
     run_step(
         s,
         "evaluate",
         write_metrics,
-        values=s.corpus,
+        values=about,
         inputs=[s.model, s.part("test"), s.part("dev"), s.code_file],
         outputs=[s.metrics],
     )
@@ -204,6 +261,8 @@ def _wheel(s: Settings) -> Path:
 
 
 def package(s: Settings) -> None:
+    _refuse_twins(s)
+
     def write_wheel() -> None:
         nlp, _ = models.load(s.model, s.code_file, COMPONENT)
         build_wheel(nlp, PACKAGES, s.name, s.version, s.code_file)
@@ -221,6 +280,8 @@ def package(s: Settings) -> None:
 def report(s: Settings) -> None:
     loaded = cache(lambda: models.load(s.model, s.code_file, COMPONENT)[0])
     shown = {name: getattr(s, name) for name in _REPORTED}
+    cautions, taught = data.Summary.read(s).cautions, teaching.outcome(s)
+    log = _kept(s).log
 
     def write_page() -> None:
         from .report import write_report
@@ -234,7 +295,10 @@ def report(s: Settings) -> None:
             scores=scores.headline(scores.read_scores(s.metrics), s.target),
             settings=shown,
             synthetic=s.synthetic,
-            log=s.log,
+            cautions=cautions,
+            teaching=(teaching.dev_scores(taught), teaching.verdict(taught)) if taught else None,
+            borrowed=describe_credits(loaded().meta),
+            log=log,
             clusters=s.clusters if s.method else None,
             shards=s.shards,
         )
@@ -244,8 +308,8 @@ def report(s: Settings) -> None:
         s,
         "report",
         write_page,
-        values=shown,
-        inputs=[s.model, s.metrics, s.log, s.part("dev"), s.clusters if s.method else None],
+        values=(shown, cautions),
+        inputs=[s.model, s.metrics, log, s.part("dev"), s.clusters if s.method else None],
         outputs=[s.report],
     )
     for line in summary(s, loaded(), _wheel(s)):
@@ -253,5 +317,5 @@ def report(s: Settings) -> None:
 
 
 STEPS: dict[str, Callable[[Settings], None]] = {
-    step.__name__: step for step in (clusters, pretrain, train, evaluate, package, report)
+    step.__name__: step for step in (clusters, pretrain, train, teach, evaluate, package, report)
 }

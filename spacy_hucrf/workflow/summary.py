@@ -6,9 +6,11 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from . import models
+from ..credits import describe_credits
+from . import models, teaching
+from .data import Summary
 from .package import PLUGIN, module_name, plugin_url
-from .scores import read_scores, table
+from .scores import aligned, read_scores, table
 from .settings import Settings
 
 _EXAMPLE_TOKENS = 14
@@ -25,6 +27,13 @@ def tagged(doc: Doc, target: str) -> str:
     return " ".join(words)
 
 
+def _teaching(settings: Settings) -> list[str]:
+    if not (found := teaching.outcome(settings)):
+        return []
+    scores = [f"  {line}" for line in aligned(teaching.dev_scores(found))]
+    return ["On the dev part:", *scores, teaching.verdict(found), ""]
+
+
 def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
     docs = [eg.reference for eg in models.read_examples(nlp, settings.part("test"))[:200]]
     spans = [s for d in docs for s in (d.sents if d.has_annotation("SENT_START") else [d[:]])]
@@ -34,12 +43,15 @@ def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
     install = f"pip install {shlex.quote(str(wheel.absolute()))}"
     return [
         "",
+        *_teaching(settings),
         *table(read_scores(settings.metrics), settings.target),
         *(
             ["Scores on synthetic data show that the workflow runs, and nothing about real text."]
             if settings.synthetic
             else []
         ),
+        *(f"Warning: {caution}" for caution in Summary.read(settings).cautions),
+        *(f"Borrows from {credit}" for credit in describe_credits(nlp.meta)),
         f"All scores: {settings.metrics}. Errors and clusters: {settings.report}",
         "",
         f"Example from the test part: {tagged(nlp(text), settings.target)}",

@@ -10,31 +10,39 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, train
 
 from .. import progress, storage
+from ..configs import read_config, save_config
+from ..credits import add_credit, pipeline_credit
 from ..errors import HucrfError
 from ..features.attributes import import_code
 from . import models
-from .config import COMPONENT
+from .layout import COMPONENT, Training
 from .settings import Settings
 
 
-def train_model(settings: Settings) -> None:
+def train_model(settings: Settings, files: Training, teacher: dict[str, str] | None = None) -> None:
+    """teacher: the credit for an outside model or file that labelled some of the data"""
     import_code(settings.code_file)
-    with show_validation_error(settings.config, hint_fill=False):
-        nlp = init_nlp(util.load_config(settings.config))
+    with show_validation_error(files.config, hint_fill=False):
+        nlp = init_nlp(read_config(files.config, interpolate=False))
+    if settings.pipeline:
+        meta = util.load_meta(settings.pipeline / "meta.json")
+        add_credit(nlp.meta, pipeline_credit(meta), "word vectors")
+    if teacher:
+        add_credit(nlp.meta, teacher, "teacher")
     if settings.synthetic:
         nlp.meta["description"] = models.SYNTHETIC
         progress.say("The data is synthetic, and so are the scores below.")
     # spaCy writes model-best as it goes, so it goes elsewhere until it is final.
     scratch = settings.work / "training"
     scratch.mkdir(exist_ok=True)
-    settings.log.unlink(missing_ok=True)
+    files.log.unlink(missing_ok=True)
     train(nlp, scratch, stdout=sys.stdout, stderr=sys.stderr)
+    save_config(nlp.config, scratch / DIR_MODEL_BEST / "config.cfg")
     del nlp
     calibrate(scratch / DIR_MODEL_BEST, settings.part("dev"), component=COMPONENT)
-    with storage.atomic(settings.model) as draft:
+    with storage.atomic(files.model) as draft:
         shutil.move(scratch / DIR_MODEL_BEST, draft)
     shutil.rmtree(scratch)
-    progress.say(f"Moved the best model to {settings.model}")
 
 
 def calibrate(model: Path, dev: Path, code: Path | None = None, component: str = "") -> float:

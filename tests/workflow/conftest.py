@@ -63,7 +63,10 @@ def hucrf():
 
 @pytest.fixture
 def run(project, hucrf):
-    """Runs the steps up to `until` on the project's files, and returns the names of those done."""
+    """Runs the steps up to `until` on the project's files, and returns the names of those done.
+
+    What they printed is left in the function's `output`.
+    """
 
     def run_steps(until="evaluate", **variables):
         files = {part: f"{part}.tsv" for part in ("train", "dev", "test")}
@@ -74,6 +77,7 @@ def run(project, hucrf):
         for step in list(STEPS)[: ["corpus", *STEPS].index(until)]:
             output += hucrf("step", step, "--name", name)
         stamped = {path.stem for path in Path("work", name).glob("*.done")}
+        run_steps.output = output
         return {step for step in stamped if f"Skipping '{step}'" not in output}
 
     return run_steps

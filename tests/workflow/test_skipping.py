@@ -55,6 +55,9 @@ def test_a_missing_or_damaged_output_is_made_again(run):
     Path("metrics/mine.json").write_text("{")
     assert run(pretrain="none") == {"evaluate"}
     shutil.rmtree("training")
+    run(pretrain="none")
+    assert spacy.load("training/mine/model-best")("Ada flew to Oslo").ents[0].label_ == "PER"
+    shutil.rmtree("work/mine/model-alone/hucrf_tagger")
     assert "train" in run(pretrain="none")
 
 

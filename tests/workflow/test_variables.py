@@ -40,7 +40,7 @@ def texts(part):
 
 def test_project_yml_passes_every_setting_with_its_default(project):
     document = yaml.safe_load(Path("project.yml").read_text())
-    assert document["vars"] == asdict(Settings())
+    assert document["vars"] == asdict(Settings(teacher="auto"))
     passed = re.findall(r'"(\w+)=\$\{vars\.\1\}"', document["commands"][0]["script"][0])
     assert passed == list(document["vars"])
 

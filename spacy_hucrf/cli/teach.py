@@ -1,0 +1,47 @@
+"""`hucrf teach`"""
+
+import shlex
+from pathlib import Path
+
+import typer
+
+from ..teach.settings import TeachSettings as Settings
+from ._app import command
+
+
+@command("teach")
+def teach_command(
+    teacher: str = typer.Argument(
+        ..., help="hf:MODEL, a spaCy pipeline, a file of annotated text, or self."
+    ),
+    train: Path = typer.Argument(..., help="Your labelled training data."),
+    dev: Path = typer.Argument(..., help="Your dev data, which scores the teacher."),
+    out: Path = typer.Argument(..., help="The folder to write, for `spacy train --paths.train`."),
+    raw: list[Path] = typer.Option([], help="A file or folder of raw text. May be repeated."),
+    test: Path | None = typer.Option(None, help="Your test data, only to keep its text out."),
+    model: Path | None = typer.Option(
+        None, help="A pipeline trained on TRAIN. Its doubts guide the choice of text."
+    ),
+    words: int = typer.Option(Settings.words, help="The most words that the teacher labels."),
+    teacher_labels: str = typer.Option("", help="Its labels as yours: PERSON=PER,GPE=LOC."),
+    target: str = typer.Option(Settings.target, help="ents, tag or pos."),
+    lang: str = typer.Option(Settings.lang, help="The language whose spaCy tokenizer is used."),
+    raw_encoding: str = typer.Option(Settings.encoding, help="The encoding of the raw text."),
+    seed: int = typer.Option(Settings.seed, help="The seed of fine-tuning."),
+    code: Path | None = typer.Option(None, help="A Python file that registers word attributes."),
+    force: bool = typer.Option(False, help="Start afresh, even if nothing has changed."),
+) -> None:
+    """Let a teacher label raw text, to train on with your own labels. A killed run resumes."""
+    from ..features.attributes import import_code
+    from ..progress import printable
+    from ..teach.run import Lesson
+    from ..workflow.scores import percent
+
+    import_code(code)
+    settings = Settings(teacher, target, lang, words, teacher_labels, raw_encoding, seed)
+    lesson = Lesson(settings, raw, train, dev, test, model)
+    for note in lesson.names.notes():
+        typer.echo(printable(note))
+    record = lesson.write(out, force)
+    typer.echo(f"The teacher's dev score: {percent(record['dev_score'])}")
+    typer.echo(f"Train the student with `spacy train` and --paths.train {shlex.quote(str(out))}")

@@ -1,0 +1,82 @@
+"""What is amiss in the labelled data, though a model can still be trained on it."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from spacy.matcher.levenshtein import levenshtein
+from spacy.tokens import Doc
+
+from ..corpus.labelled.report import Report
+from ..corpus.overlap import KnownText, letters, sentences
+
+MIN_EXAMPLES = 5  # of a label
+MIN_OVERLAP = 0.01  # of a part's words; short sentences repeat in any corpus
+_SLIP_SHARE = 0.25  # of the right spelling's count, that a misspelling's stays under
+_SHOWN = 8
+
+
+def cautions(parts: Mapping[str, list[Doc]], target: str) -> list[str]:
+    counts = {part: label_counts(docs, target) for part, docs in parts.items()}
+    known, found = KnownText(parts["train"]), []
+    for part in ("dev", "test"):
+        found += _overlap(part, parts[part], known)
+        if not counts[part].keys() & counts["train"].keys():
+            found.append(
+                f"The {part} part shares no label with the training part, so its score means "
+                f"nothing. It has {_listed(counts[part])}, and the training part has "
+                f"{_listed(counts['train'])}. Use the same labels in both, or label more data."
+            )
+    everywhere = sum(counts.values(), Counter[str]())
+    rare = {x: counts["train"][x] for x in everywhere if counts["train"][x] < MIN_EXAMPLES}
+    if rare:
+        found.append(
+            f"Too rare to learn, with under {MIN_EXAMPLES} examples in the training part: "
+            f"{_listed(rare)}. Label more of each, or merge it with another label."
+        )
+    return [*found, *itertools.islice(_misspellings(everywhere, target), _SHOWN)]
+
+
+def label_counts(docs: list[Doc], target: str) -> Counter[str]:
+    report = Report("")
+    report.count(docs, target)
+    return report.labels
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    shown = [f"{label} ({count:,})" for label, count in sorted(counts.items())[:_SHOWN]]
+    more = f" and {len(counts) - _SHOWN:,} more" if len(counts) > _SHOWN else ""
+    return (", ".join(shown) or "none") + more
+
+
+def _overlap(part: str, docs: list[Doc], known: KnownText) -> Iterator[str]:
+    by_doc = [sentences(doc) for doc in docs]
+    seen = [span for spans in by_doc for span in itertools.compress(spans, known.found_in(spans))]
+    total = sum(map(len, by_doc))
+    if sum(map(len, seen)) >= MIN_OVERLAP * sum(map(len, docs)):
+        yield (
+            f"The {part} and training parts overlap: {len(seen) / total:.0%} of the {part} "
+            f"sentences ({len(seen):,} of {total:,}) are in the training part too, which flatters "
+            f"the {part} score. Take them out of one part."
+        )
+
+
+def _misspellings(counts: Counter[str], target: str) -> Iterator[str]:
+    # Tags such as NN and NNS, or PRP and PRP$, differ by one character on purpose.
+    plain = {label: letters(label) if target == "ents" else label.casefold() for label in counts}
+    for (right, many), (wrong, few) in itertools.combinations(counts.most_common(), 2):
+        slip = target == "ents" and few <= _SLIP_SHARE * many
+        if plain[right] == plain[wrong] != "" or (slip and _one_slip(plain[right], plain[wrong])):
+            yield (
+                f"The label {wrong!r} ({few:,}) looks like a misspelling of {right!r} ({many:,}). "
+                "They are learned apart: correct it if they are one."
+            )
+
+
+def _one_slip(right: str, wrong: str) -> bool:
+    """A letter added, lost or changed, or two swapped. Numbered labels differ on purpose."""
+    if len(right) < 3 or re.sub(r"\d", "", right) == re.sub(r"\d", "", wrong):
+        return False
+    distance = levenshtein(right, wrong, 2)
+    return distance == 1 or (distance == 2 and sorted(right) == sorted(wrong))

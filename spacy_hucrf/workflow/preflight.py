@@ -1,0 +1,52 @@
+"""Finds a config's faults before the long steps, which spaCy would find only after them."""
+
+from pathlib import Path
+
+from spacy import registry, util
+from spacy.schemas import ConfigSchemaInit, ConfigSchemaTraining, validate_init_settings
+from thinc.api import Config
+
+from ..clusters.words import ATTRIBUTES
+from ..errors import HucrfError
+from ..features.templates import parse_templates
+from ..features.words import is_word_table_attribute
+from ..pipeline.resources import read_resources
+from ..pretrain.config import TaggerConfig
+from .layout import COMPONENT
+
+
+def check_config(config: Config, tagger: TaggerConfig, preset: Path) -> None:
+    try:
+        _rehearse(config, tagger)
+    except (ValueError, KeyError, TypeError) as error:
+        raise HucrfError(f"{preset} has a fault: {str(error).strip()}") from None
+
+
+def _rehearse(config: Config, tagger: TaggerConfig) -> None:
+    nlp = util.load_model_from_config(config, auto_fill=True)
+    filled = nlp.config.interpolate()
+    training = registry.resolve(filled["training"], schema=ConfigSchemaTraining)  # type: ignore[arg-type]
+    util.resolve_dot_names(filled, [training["train_corpus"], training["dev_corpus"]])
+    blocks = registry.resolve(filled["initialize"], schema=ConfigSchemaInit)["components"]  # type: ignore[arg-type]
+    if strangers := set(blocks) - set(nlp.component_names):
+        raise HucrfError(
+            f"[initialize.components.{min(strangers)}] names no component. Check its spelling."
+        )
+    initialize = nlp.get_pipe(COMPONENT).initialize  # type: ignore[attr-defined]
+    given = validate_init_settings(initialize, blocks[COMPONENT], section="components", name=COMPONENT)
+    for name in {name for template in tagger.templates for name, _ in template}:
+        if is_word_table_attribute(name) and name not in ATTRIBUTES:
+            raise HucrfError(
+                f"A template uses {name}, which clusters do not give. Use one of: "
+                f"{', '.join(ATTRIBUTES)}."
+            )
+    read_resources(
+        nlp,
+        [*tagger.templates, *parse_templates(["lower[0]"])],  # one that needs no clusters
+        tagger.patterns,
+        tagger.hidden,
+        theta=None,
+        clusters=None,
+        lexicons=given.get("lexicons") or {},
+        subwords=given.get("subwords"),
+    )

@@ -1,0 +1,85 @@
+"""A teacher's part in a run: whether there is one, the student, and which model is kept."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spacy import util
+
+from .. import progress
+from ..errors import HucrfError
+from ..pipeline.scoring import MAIN_SCORE
+from ..teach.run import Lesson, NoText, read_record
+from ..teach.settings import SELF
+from .data import Summary
+from .scores import percent
+from .settings import AUTO, NO_TEACHER, Settings, naming_variables
+
+FEW_TOKENS = 50_000  # under this many labelled tokens, a model gains from teaching itself
+NEAR_TIE = 0.002  # dev shows less of a student's gain than new text does
+
+
+def lesson(s: Settings) -> Lesson:
+    parts = s.part("train"), s.part("dev"), s.part("test")
+    return Lesson(s.teach_settings(), [Path(s.raw)] if s.raw else [], *parts, s.alone.model)
+
+
+def with_teacher_checked(s: Settings, follows_paper: bool) -> Settings:
+    """Settle `auto`, and refuse a teacher that cannot teach this data."""
+    chosen = s
+    if s.teacher == AUTO:
+        pays = s.raw and sum(Summary.read(s).lengths) < FEW_TOKENS and not follows_paper
+        chosen = replace(s, teacher=SELF if pays else NO_TEACHER)
+    if not chosen.teaches:
+        return chosen
+    try:
+        with naming_variables():
+            notes = lesson(chosen).names.notes()
+    except NoText:
+        if s.teacher != AUTO:
+            raise
+        return replace(s, teacher=NO_TEACHER)
+    if s.teacher == AUTO:
+        notes.append(
+            "With so few labels, the first model will also teach a second on the raw text. To do "
+            f"without that, pass --vars.teacher {NO_TEACHER}."
+        )
+    for note in notes:
+        progress.say(progress.printable(note))
+    return chosen
+
+
+def outcome(s: Settings) -> dict[str, Any] | None:
+    """The dev scores of the model alone, the teacher and the student, and which of ours is kept."""
+    if not s.teaches:
+        return None
+    record = read_record(s.taught)
+    if not record or not all((each.model / "meta.json").is_file() for each in (s.alone, s.student)):
+        raise HucrfError(f"{s.student.model} is missing. Run the step `teach`, or `all`.")
+    alone, student = (
+        util.load_meta(each.model / "meta.json")["performance"][MAIN_SCORE[s.target]] or 0.0
+        for each in (s.alone, s.student)
+    )
+    return {
+        "teacher": record["teacher"],
+        "words": record["words"],
+        "dev": {"alone": alone, "teacher": record["dev_score"], "student": student},
+        "kept": "student" if student >= alone - NEAR_TIE else "alone",
+    }
+
+
+def dev_scores(found: dict[str, Any]) -> dict[str, str]:
+    titles = {
+        "alone": "The model alone",
+        "teacher": f"The teacher, {found['teacher']}",
+        "student": f"The student, taught on {found['words']:,} words",
+    }
+    return {title: percent(found["dev"][key]) for key, title in titles.items()}
+
+
+def verdict(found: dict[str, Any]) -> str:
+    if found["kept"] == "alone":
+        return "Kept the model alone, which beats the student on dev."
+    if found["dev"]["student"] > found["dev"]["alone"]:
+        return "Kept the student, which beats the model alone on dev."
+    return f"Kept the student: it is within {100 * NEAR_TIE:g} on dev, and has seen more text."

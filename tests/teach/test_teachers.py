@@ -1,0 +1,208 @@
+"""`hucrf teach` with each kind of teacher, on the toy language."""
+
+import json
+from pathlib import Path
+
+import pytest
+import spacy
+import tiny
+import toy
+from spacy.tokens import Doc, DocBin
+from typer.testing import CliRunner
+
+from spacy_hucrf.cli import app
+from spacy_hucrf.corpus.raw import read_docs
+from spacy_hucrf.pipeline.gold import ANNOTATED_LABELS
+from spacy_hucrf.teach import finetune, memory
+from spacy_hucrf.teach.labels import tags_of
+from spacy_hucrf.teach.transformer import TransformerTeacher
+
+RAW = ["today Ann flew to Rome", "so Cy likes tea", "then we met Bo Lind in San Jose"]
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    vocab = spacy.blank("xx").vocab
+    DocBin(docs=toy.references(vocab, 60)).to_disk("train.spacy")
+    DocBin(docs=toy.references(vocab, 12, seed=1)).to_disk("dev.spacy")
+    Path("raw.txt").write_text("\n".join(RAW))
+
+
+def teach(teacher, *flags, raw="raw.txt", exit_code=0):
+    arguments = ["teach", teacher, "train.spacy", "dev.spacy", "out", "--lang=xx", *flags]
+    result = CliRunner().invoke(app, arguments + ["--raw", raw] * bool(raw), catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result.output
+
+
+def taught(target="ents"):
+    return {doc.text.strip(): tags_of(doc, target) for doc in read_docs(Path("out/taught.spacy"))}
+
+
+def record():
+    return json.loads(Path("out/teacher.json").read_text())
+
+
+def rules(*more):
+    nlp = spacy.blank("xx")
+    nlp.meta |= {"name": "rules", "license": "MIT"}
+    values = {"PERSON": toy.VALUES["PER"], "loc": toy.VALUES["LOC"], "DATE": ["today"]}
+    nlp.add_pipe("entity_ruler").add_patterns(
+        [{"label": label, "pattern": value} for label in values for value in values[label]]
+    )
+    for name in more:
+        nlp.add_pipe(name)
+    nlp.to_disk("rules")
+    return "rules"
+
+
+@pytest.mark.parametrize("more", [(), ("merge_entities",)])
+def test_a_pipelines_labels_are_mapped_and_its_others_left_unknown(more):
+    output = teach(rules(*more), "--teacher-labels", "PERSON=PER")
+    assert "Only your own data teaches: FOOD" in output and "your labels: DATE" in output
+    assert taught()[RAW[0]] == [None, "B-PER", "O", "O", "B-LOC"]
+    assert taught()[RAW[2]] == ["O", "O", "O", "B-PER", "I-PER", "O", "B-LOC", "I-LOC"]
+    assert record()["credit"] == {"name": "xx_rules 0.0.0", "license": "MIT"}
+    assert record()["dev_score"] == pytest.approx(2 * 15 / (2 * 15 + 9))  # it misses all 9 foods
+    teach("rules", "--teacher-labels", " PERSON = PER, DATE=O")
+    assert taught()[RAW[0]][0] == "O"
+
+
+def test_a_teachers_o_does_not_deny_a_label_that_it_lacks():
+    Path("raw.txt").write_text("\n".join(f"buy tea eggs now {i}" for i in range(200)))
+    teach(rules(), "--teacher-labels", "PERSON=PER")
+
+    def finds_food(masked):
+        nlp = toy.blank(lang="xx")
+        docs = [*toy.references(nlp.vocab, 12)]
+        docs += DocBin().from_disk("out/taught.spacy").get_docs(nlp.vocab)
+        for doc in docs[12:] * (not masked):
+            del doc.user_data[ANNOTATED_LABELS]
+        return ("tea", "FOOD") in toy.ents(
+            toy.train(nlp, toy.examples_of(nlp, docs))("buy tea eggs now 7")
+        )
+
+    assert finds_food(masked=True) and not finds_food(masked=False)
+
+
+def test_a_file_brings_its_own_text_less_the_dev_text():
+    dev = next(read_docs(Path("dev.spacy"))).text
+    lines = [{"text": text, "spans": [[0, 2, "PER"]] * (text != dev)} for text in ("Al sang", dev)]
+    Path("llm.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert "dev score: n/a" in teach("llm.jsonl", raw="")
+    assert taught() == {"Al sang": ["B-PER", "O"]}
+    assert (record()["left_out"], record()["credit"]["name"]) == (1, "llm.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("target", "wanted"), [("ents", "B-LOC"), ("tag", "propn"), ("pos", "PROPN")]
+)
+def test_the_first_model_teaches_each_target(target, wanted):
+    toy.train(toy.blank(lang="xx", target=target)).to_disk("first")
+    teach("self", "--model=first", f"--target={target}")
+    assert taught(target)[RAW[0]][-1] == wanted
+    assert record()["credit"] is None and record()["dev_score"] == 1
+
+
+@pytest.mark.parametrize("target", ["ents", "pos"])
+def test_an_encoder_is_fine_tuned(target, monkeypatch):
+    monkeypatch.setattr(finetune, "MAX_EPOCHS", 60)
+    monkeypatch.setattr(finetune, "MAX_RATE", 0.01)
+    toy.train(toy.blank(lang="xx", target=target)).to_disk("first")
+    Path("raw.txt").write_text("\n".join([*RAW, "Ann likes tea " * 40]))  # longer than a window
+    teach(tiny.transformer(Path("tiny")), f"--target={target}", "--model=first", "--words=140")
+    assert record()["dev_score"] > 0.8
+    assert record()["credit"] == {"name": "tiny", "license": "cc-by-4.0"}
+    assert all(None not in tags for tags in taught(target).values())
+    assert record()["words"] == 137
+
+
+@pytest.mark.parametrize(
+    ("says", "tags"),
+    [
+        ("B-per", ["B-PER"] * 4),
+        ("S-PER", ["B-PER"] * 4),
+        ("I-PER", ["B-PER", *["I-PER"] * 3]),
+        ("LOC", ["B-LOC", *["I-LOC"] * 3]),
+    ],
+)
+def test_a_classifier_is_used_as_it_is_in_any_scheme(says, tags):
+    output = teach(tiny.transformer(Path("tiny"), ["O", says], says))
+    assert "Fine-tuning" not in output and taught()[RAW[1]] == tags
+
+
+def test_a_killed_run_resumes_to_the_same_result_and_a_finished_one_is_skipped(monkeypatch):
+    monkeypatch.setattr(finetune, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(finetune, "MAX_EPOCHS", 4)
+    monkeypatch.setattr(memory, "CHUNK_TOKENS", 1)
+    teacher = tiny.transformer(Path("tiny"))
+
+    def result():
+        return taught(), next(Path().glob(".out.teacher/*/*/tuned.safetensors")).read_bytes()
+
+    def killed_after(n, owner, name, *flags):
+        real, calls = getattr(owner, name), iter(range(n))
+
+        def dying(*arguments):
+            if next(calls, None) is None:
+                raise MemoryError
+            return real(*arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(MemoryError):
+            patch.setattr(owner, name, dying)
+            teach(teacher, *flags)
+
+    teach(teacher)
+    wanted = result()
+    assert "Skipping 'teach'" in teach(teacher)
+    Path("out/taught.spacy").unlink()
+    killed_after(3, finetune, "_save", "--force")
+    killed_after(2, TransformerTeacher, "label")
+    output = teach(teacher)
+    assert "are labelled already" in output and "Fine-tuning" not in output
+    assert result() == wanted
+
+
+@pytest.mark.parametrize(
+    ("teacher", "flags", "raw", "message"),
+    [
+        ("nobody", [], "raw.txt", "There is no teacher 'nobody'"),
+        ("self", [], "raw.txt", "Name it with --model"),
+        ("rules", [], "", "needs raw text"),
+        ("rules", [], "dev.spacy", "no text besides the training, dev and test"),
+        ("rules", ["--teacher-labels=PERSON=WHO"], "raw.txt", "part has: FOOD, LOC, PER"),
+        ("rules", ["--target=pos"], "raw.txt", "shares no pos label"),
+        ("rules", ["--words=0"], "raw.txt", "--words must be"),
+    ],
+)
+def test_faults_are_refused_with_their_cure(teacher, flags, raw, message):
+    rules()
+    assert message in teach(teacher, *flags, raw=raw, exit_code=1)
+    assert not Path("out").exists()
+
+
+def test_a_models_own_code_is_never_run():
+    teacher = tiny.transformer(Path("tiny"))
+    Path("tiny/own.py").write_text("open('ran', 'w')")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
+    Path("tiny/config.json").write_text(json.dumps(config))
+    assert "own code is never run" in teach(teacher, exit_code=1)
+    assert not Path("ran").exists()
+
+
+def test_a_folder_of_the_users_is_not_replaced():
+    Path("out").mkdir()
+    Path("out/notes.txt").write_text("mine")
+    assert "left alone" in teach(rules(), exit_code=1)
+
+
+def test_a_real_classifier_finds_names():
+    model = tiny.real("hf:dslim/bert-base-NER")
+    words = ["Angela", "Merkel", "\n", "visited", "Buenos", "\n", "Aires", "."]
+    DocBin(docs=[Doc(spacy.blank("xx").vocab, words, sent_starts=[1] + [-1] * 7)]).to_disk(
+        "r.spacy"
+    )
+    teach(str(model), raw="r.spacy")
+    assert [*taught().values()] == [["B-PER", "I-PER", "O", "O", "B-LOC", "I-LOC", "I-LOC", "O"]]
+    assert record()["credit"]["license"] == "mit"

@@ -1,0 +1,92 @@
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+import spacy
+import tiny
+
+from spacy_hucrf.workflow.settings import Settings
+
+NEW = "\n".join(f"then Ada flew to Oslo for {i} days" for i in range(30))
+
+
+@pytest.fixture(autouse=True)
+def new_text(project):
+    Path("new.txt").write_text(NEW)
+
+
+def teaching():
+    return json.loads(Path("metrics/mine.json").read_text())["teaching"]
+
+
+def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run):
+    model = tiny.transformer(Path("tiny"))
+    variables = {"raw": "new.txt", "pretrain": "none", "vectors": model, "teacher": model}
+    assert "student" in run("report", **variables)
+    assert teaching()["kept"] == "student" and teaching()["dev"]["teacher"] > 0.5
+    for text in (run.output, Path("metrics/mine.html").read_text()):
+        for words in ("The model alone", "The teacher, hf:tiny", "on 240 words", "Kept the stu"):
+            assert words in text
+        assert "tiny (teacher; licence: cc-by-4.0)" in text
+    with zipfile.ZipFile(next(Path("packages").glob("*.whl"))) as wheel:
+        meta = json.loads(wheel.read("xx_hucrf_mine/meta.json"))
+        assert b"hf:tiny" not in wheel.read("xx_hucrf_mine/xx_hucrf_mine-0.1.0/config.cfg")
+    assert [source["use"] for source in meta["sources"]] == ["subword vectors", "teacher"]
+    assert [line for line in meta["requirements"] if "hucrf" not in line] == ["tokenizers>=0.20"]
+
+    assert run("report", **variables) == set() and "Skipping 'teach'" in run.output
+    assert run(**variables, train_seed=1) == {"student", "evaluate"}
+    assert run(**variables | {"teacher": "none"}) == {"evaluate"}
+    assert len(spacy.load("training/mine/model-best").meta["sources"]) == 1
+
+
+def test_a_bad_teacher_leaves_the_model_alone_in_place(run):
+    lines = Path("raw.txt").read_text().splitlines()
+    wrong = [f"{line} {i}" for i, line in enumerate(lines * 4) if "flew" in line]
+    records = [{"text": text, "spans": [[0, text.index(" flew"), "LOC"]]} for text in wrong]
+    records.append({"text": "Al", "spans": [[0, 2, "PER"]]})
+    Path("dev.tsv").write_text("Ada\tB-PER\nflew\tO\n\nAlan\tB-PER\nflew\tO\n")
+    Path("test.tsv").write_text("Donald\tB-PER\nflew\tO\n")
+    Path("bad.jsonl").write_text("\n".join(map(json.dumps, records)))
+    Path("train.tsv").write_text("Ada\tB-PER\nleft\tO\nOslo\tB-LOC\n\nAlan\tB-PER\nleft\tO\n")
+    run(pretrain="none", teacher="bad.jsonl")
+    assert teaching()["kept"] == "alone" and teaching()["dev"]["student"] < 0.5
+    assert not spacy.load("training/mine/model-best").meta.get("sources")
+
+
+@pytest.mark.parametrize(
+    ("variables", "teacher"),
+    [
+        ({"raw": "new.txt"}, "self"),
+        ({}, "none"),
+        ({"raw": "new.txt", "preset": "paper-ner"}, "none"),
+        ({"raw": "work/mine/corpus/dev.spacy"}, "none"),
+    ],
+)
+def test_auto_is_self_where_there_is_new_text_but_not_for_the_paper(run, variables, teacher):
+    run("corpus")
+    run("corpus", teacher="auto", **variables)
+    assert Settings.load("mine").teacher == teacher
+
+
+def test_auto_is_none_with_many_labels(run, monkeypatch):
+    monkeypatch.setattr("spacy_hucrf.workflow.teaching.FEW_TOKENS", 100)
+    run("corpus", teacher="auto", raw="new.txt")
+    assert Settings.load("mine").teacher == "none"
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        (["teacher=self"], "Give it with --vars.raw"),
+        (["teacher=hf:./nowhere", "raw=new.txt"], "neither a folder"),
+        (["vectors=hf:./nowhere"], "neither a folder"),
+        (["teacher=other.jsonl"], "as in --vars.teacher_labels"),
+        (["teacher_labels=A=PER"], "needs a teacher"),
+    ],
+)
+def test_the_first_step_refuses_a_teacher_that_cannot_teach(hucrf, variables, message):
+    Path("other.jsonl").write_text('{"text": "Al sang", "spans": [[0, 2, "WHO"]]}')
+    error = hucrf("start", "corpus=mine", "lang=xx", "train=train.tsv", *variables, exit_code=1)
+    assert message in error and not Path("work/mine/settings.json").exists()
