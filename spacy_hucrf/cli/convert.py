@@ -8,15 +8,18 @@ from ..errors import HucrfError
 from ._app import command
 
 _COLUMN = "a number from 1, a header name or a JSON key"
+_FORMATS = (
+    "columns, rows, inline, conllu, seq, json, label-studio, snips, brat, rasa-yaml or docbin"
+)
 
 
 @command("convert")
 def convert(
-    source: Path = typer.Argument(..., help="A labelled file, or a folder with seq.in and seq.out"),
+    source: Path = typer.Argument(..., help="A labelled file, folder, .gz or .zip"),
     output: Path = typer.Argument(..., help="The .spacy file to write"),
     target: str = typer.Option("ents", help="ents (entities, slots, chunks), tag or pos"),
     lang: str = typer.Option("en", help="The language, whose tokenizer splits untokenised text"),
-    format: str | None = typer.Option(None, help="columns, conllu, seq, json, rasa-yaml or docbin"),
+    format: str | None = typer.Option(None, help=_FORMATS),
     encoding: str = typer.Option("utf-8", help="The file's encoding, such as cp1252 or utf-16"),
     scheme: str | None = typer.Option(None, help="io, iob1, iob2, bioes, biluo or bmes"),
     token_column: str | None = typer.Option(None, help=f"The tokens or text: {_COLUMN}"),
@@ -25,6 +28,7 @@ def convert(
     delimiter: str | None = typer.Option(None, help="tab, space, comma, semicolon or pipe"),
     header: bool | None = typer.Option(None, help="Whether the first row names the columns"),
     labels: str = typer.Option("", help="Names for tags stored as numbers: O,B-PER,I-PER"),
+    offsets: str | None = typer.Option(None, help="What offsets count: characters or utf-16"),
 ) -> None:
     """Convert a labelled file to a DocBin and print what was understood. Flags override that."""
     from ..corpus.labelled import ReadOptions, read_labelled, write_docs
@@ -41,6 +45,7 @@ def convert(
         delimiter=delimiter,
         header=header,
         labels=[label.strip() for label in labels.split(",")] if labels else (),
+        offsets=offsets and offsets.lower(),
     )
     labelled = read_labelled(source, target, lang, options)
     typer.echo(labelled.report)

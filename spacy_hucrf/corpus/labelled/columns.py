@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from .layout import Layout, find_layout, is_header
+from .layout import Layout, find_layout, is_header, stands_out
+from .mend import cut_at_stops
 from .schemes import PREFIXED
 from .source import Sentence, Source, split_at_spaces
 
@@ -16,8 +17,25 @@ _TITLE_ROWS = 10  # how far down a header may be
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _DOCUMENT = re.compile(r'[\s\ufeff"]*-DOCSTART-|# ?newdoc(\s*$| id\b)|# newdoc\b')
 _METADATA = re.compile(r"# newpar\b|# [\w.:\[\]-]+ ?=|#[\w.:\[\]-]+ = ")
+_LABEL_STUDIO = re.compile(r"(.+?) (-X-) (_) ([BI]-.*)")  # its labels may hold spaces
 
 Row = tuple[int, list[str]]  # line number, cells
+
+
+def is_columns(source: Source) -> bool:
+    """Whether most rows have one number of cells, and that is two or more."""
+    delimiter = source.options.delimiter or _guess_delimiter(source.lines)
+    lines = [line for line in source.lines[:_SAMPLE] if line.strip() and not _DOCUMENT.match(line)]
+    split = _splitter(delimiter, lines)
+    try:
+        rows = [split(line) for line in [x for x in lines if x[0] != "#"] or lines]
+    except csv.Error:
+        return False
+    widths = Counter(_filled(cells) for cells in rows if any(cells))
+    if delimiter != "space":  # empty cells at the end make the rows uneven
+        return widths[1] <= widths.total() / 2
+    usual = max((count for width, count in widths.items() if width > 1), default=0)
+    return usual >= widths.total() / 2
 
 
 def read_columns(source: Source) -> Iterator[Sentence]:
@@ -29,11 +47,14 @@ def read_columns(source: Source) -> Iterator[Sentence]:
     header, rows = _without_header(source, rows)
     if not rows:
         return
+    rows = _without_ranges(source, rows)
     rows = _regular_rows(source, rows, len(header), delimiter)
     separated = any(rows[0][0] < number < rows[-1][0] for number in breaks)
     sample = [cells for _, cells in rows[:_SAMPLE]]
     layout = find_layout(source, header, sample, rows[0][0], separated)
-    yield from _sentences(source, rows, layout, breaks, documents)
+    sentences = list(_sentences(source, rows, layout, breaks, documents))
+    unmarked = len(sentences) == 1 and layout.sentence is None and layout.position is None
+    yield from cut_at_stops(source, sentences[0]) if unmarked else sentences
 
 
 def _guess_delimiter(lines: list[str]) -> str:
@@ -52,9 +73,16 @@ def _is_quoted_tsv(lines: list[str]) -> bool:
     return bool(cells - {'""'}) and all(map(_QUOTED.fullmatch, cells))
 
 
+def _split_at_spaces(line: str) -> list[str]:
+    match = _LABEL_STUDIO.fullmatch(line.rstrip(" ")) if " -X- _ " in line else None
+    if match and not PREFIXED.fullmatch(match[4].rpartition(" ")[2]):
+        return list(match.groups())
+    return split_at_spaces(line)
+
+
 def _splitter(delimiter: str, lines: list[str]) -> Callable[[str], list[str]]:
     if delimiter == "space":
-        return split_at_spaces
+        return _split_at_spaces
     mark = DELIMITERS[delimiter]
     quoted = delimiter != "tab" or _is_quoted_tsv(lines)
 
@@ -92,7 +120,12 @@ def _without_header(source: Source, rows: list[Row]) -> tuple[list[str], list[Ro
     """The column names, if any, and the rows below them."""
     at = _find_header(rows) if source.options.header is not False else None
     if at is None and not source.options.header:
-        return [], rows
+        data = [row for row in rows[:_SAMPLE] if row[1][0][:1] != "#"]
+        below = [cells for _, cells in data[1:] if cells != data[0][1]]
+        if source.options.header is False or not below or not stands_out(data[0][1], below):
+            return [], rows
+        at, what = rows.index(data[0]), "a first row read as the header (--no-header keeps it)"
+        source.note(what, data[0][0], source.lines[data[0][0] - 1][:60])
     for number, _ in rows[: at or 0]:
         source.note("rows above the header, skipped", number, source.lines[number - 1][:60])
     header = rows[at or 0][1]
@@ -106,6 +139,24 @@ def _find_header(rows: list[Row]) -> int | None:
         if any(cell.isupper() or PREFIXED.fullmatch(cell) for cell in cells[1:]):
             break  # a tag: the data has begun
     return None
+
+
+def _without_ranges(source: Source, rows: list[Row]) -> list[Row]:
+    """Tables made from CoNLL-U may keep a row such as `3-4 zum` above words 3 and 4."""
+    kept = []
+    for row, (_, below) in zip(rows, [*rows[1:], (0, [""])], strict=True):
+        first, dash, last = row[1][0].partition("-")
+        if (
+            dash
+            and len(below) > 2
+            and first == below[0]
+            and (first + last).isdecimal()
+            and "_" in row[1]
+        ):
+            source.note("ranges of words, skipped", row[0], row[1][0])
+        else:
+            kept.append(row)
+    return kept
 
 
 def _filled(cells: list[str]) -> int:
@@ -122,27 +173,31 @@ def _regular_rows(source: Source, rows: list[Row], header_width: int, delimiter:
     # A tie goes to the wider rows: a forgotten tag is likelier than a spare one.
     needed = max(Counter(map(_filled, plain)).items(), key=lambda item: item[::-1])[0]
     width = max(Counter(map(len, plain)).most_common(1)[0][0], needed, header_width)
+    numbered = width > 2 and sum(cells[0].isdecimal() for cells in plain) > 0.95 * len(plain)
+    seen = {cells[-1] for cells in plain}
     regular = []
     for row in rows:
         number, cells = row
         fits = len(cells) >= needed and (len(cells) <= width or _filled(cells) <= width)
-        if cells[0][:1] == "#" and _is_comment(source, cells, fits, plain, delimiter):
+        if cells[0][:1] == "#" and (numbered or _is_comment(source, cells, fits, seen, delimiter)):
             source.note("comments skipped", number, source.lines[number - 1][:60])
         elif fits:
             cells.extend([""] * (width - len(cells)))
             regular.append(row)
+        elif width == 2 and cells == ["O"] and source.lines[number - 1][0].isspace():
+            regular.append((number, ["", "O"]))  # the token is a space
         else:
             raise source.error(
                 number,
                 f"{len(cells)} {delimiter}-separated column(s) where other rows have {needed}: "
-                f"{source.lines[number - 1][:60]!r}. Mend or delete the row, or pass --delimiter. "
+                f"{source.lines[number - 1][:60]!r}. Mend or delete the row. "
                 "A token may hold a space only if tabs or commas separate the columns.",
             )
     return regular or rows
 
 
 def _is_comment(
-    source: Source, cells: list[str], fits: bool, plain: list[list[str]], delimiter: str
+    source: Source, cells: list[str], fits: bool, seen: set[str], delimiter: str
 ) -> bool:
     """Whether a row that starts with # is prose, and not the token # or a hashtag."""
     if delimiter != "space":
@@ -151,7 +206,6 @@ def _is_comment(
         return False
     if not fits or source.target != "ents":
         return not fits
-    seen = {cell for row in plain for cell in row[-1:]}
     return not any(cell == "O" or cell in seen or PREFIXED.fullmatch(cell) for cell in cells)
 
 
@@ -160,8 +214,12 @@ def _sentences(
 ) -> Iterator[Sentence]:
     sentence = None
     previous, sentence_id = 0, ""
+    groups = dict.fromkeys(layout.groups, "")
     for number, cells in rows:
         word, tag = cells[layout.token], cells[layout.tag]
+        if not word and tag and not tag.startswith(("B-", "S-", "U-")):
+            source.note("empty tokens, skipped", number, tag)
+            continue
         if not word or not tag:
             cure = "Write O for no entity or _ for unknown" if word else "Fill it in"
             what = "tag" if word else "token"
@@ -173,6 +231,9 @@ def _sentences(
         if layout.sentence is not None and cells[layout.sentence]:
             fresh = cells[layout.sentence] != sentence_id or not documents.isdisjoint(skipped)
             sentence_id = cells[layout.sentence]
+        for column, last in groups.items():
+            fresh = fresh or cells[column] not in (last, "")
+            groups[column] = cells[column] or last
         if sentence is None or fresh:
             if sentence is not None:
                 yield sentence

@@ -1,66 +1,87 @@
-"""CoNLL-U, the format of Universal Dependencies."""
+"""CoNLL-U, the format of Universal Dependencies, and CoNLL-U Plus, which names its own columns."""
 
 import re
-from collections.abc import Callable, Iterator
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
-from ...errors import HucrfError
+from .layout import is_entity_column
 from .source import Sentence, Source
 
 _COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_FORM, _MISC = 1, 9
 _ID = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")
-_ENTITY = re.compile(r"(?:^|\|)(?:NER?|ner|name)=([^|]+)")
-_FIRST_ROW = re.compile(r"(?:\s*#.*\n)*\s*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}")
+_PLUS = re.compile(r"#\s*global\.columns\s*=(.*)")
+_FIRST_ROW = re.compile(r"1(?:-\d+)?(?:\t[^\t]+){5}\t(?:\d+|_)(?:\t[^\t]+){3}")
+_ENTITY_KEYS = ("NER", "NE", "ner", "name")
+_TAG = re.compile(r"O|[BIESLU]-.+")
 
-TagReader = Callable[[list[str]], str]
+Row = dict[str, str]  # by the column's name
+TagReader = Callable[[Row], str]
 
 
-def looks_like_conllu(text: str) -> bool:
-    match = _FIRST_ROW.match(text)
-    return match is not None and not text[match.end() :][:100].partition("\n")[0].strip()
+def _data(source: Source) -> Iterator[str]:
+    return (line for line in map(str.strip, source.lines) if line and line[0] != "#")
+
+
+def _declared(source: Source) -> list[str]:
+    matches = (_PLUS.match(line) for line in source.lines[:20])
+    return next((match[1].upper().split() for match in matches if match), [])
+
+
+def is_conllu(source: Source) -> bool:
+    sample = list(islice(_data(source), 20))
+    if {"ID", "FORM"} <= set(_declared(source)) and any("\t" in line for line in sample):
+        return True
+    if source.path.suffix.lower() == ".conllu":  # a name that many give to any columns
+        return sum(line.count("\t") == 9 for line in sample) >= len(sample) / 2
+    return bool(sample and _FIRST_ROW.fullmatch(sample[0]))
 
 
 def read_conllu(source: Source) -> Iterator[Sentence]:
-    source.report.format = "CoNLL-U"
-    tag_of = _tag_reader(source)
-    rows: list[tuple[int, list[str]]] = []
+    names = _declared(source) or list(_COLUMNS)
+    source.report.format = "CoNLL-U Plus" if _declared(source) else "CoNLL-U"
+    if not {"ID", "FORM"} <= set(names):
+        raise source.error(1, "global.columns lacks ID or FORM. Leave out --format.")
+    tag_of = _tag_reader(source, names)
+    rows: list[tuple[int, Row]] = []
     starts_document = False
     for number, line in enumerate([*source.lines, ""], 1):
         line = line.strip()
         if line and line[0] != "#":
             cells = [cell.strip(" ") for cell in line.split("\t")]
-            if len(cells) != len(_COLUMNS) or not all(cells) or not _ID.fullmatch(cells[0]):
+            row = dict(zip(names, cells, strict=False))
+            if len(cells) != len(names) or not all(cells) or not _ID.fullmatch(row["ID"]):
                 raise source.error(
                     number,
-                    f"a CoNLL-U row is an ID and nine more tab-separated values, not {line[:60]!r}."
-                    " Mend the row (write _ for no value), or pass --format columns.",
+                    f"a CoNLL-U row is an ID and {len(names) - 1} more tab-separated values, not "
+                    f"{line[:60]!r}. Mend the row (write _ for no value).",
                 )
-            rows.append((number, cells))
+            rows.append((number, row))
         elif rows and not line:
-            yield _sentence(source, rows, starts_document, tag_of)
+            sentence = _sentence(source, rows, starts_document, tag_of)
+            if sentence.words:
+                yield sentence if "MISC" in names else sentence._replace(spaces=None)
             rows, starts_document = [], False
         elif re.match(r"#\s*newdoc\b", line):
             starts_document = True
 
 
 def _sentence(
-    source: Source, rows: list[tuple[int, list[str]]], starts_document: bool, tag_of: TagReader
+    source: Source, rows: list[tuple[int, Row]], starts_document: bool, tag_of: TagReader
 ) -> Sentence:
     words: list[str] = []
     tags, lines, spaces, ranges = [], [], [], []
     for number, cells in rows:
-        space = "SpaceAfter=No" not in cells[_MISC]
-        if "-" in cells[0]:
-            ranges.append((len(words), int(cells[0].partition("-")[2]), cells[_FORM], space))
-        elif "." not in cells[0]:  # an empty node is no word
-            if int(cells[0]) != len(words) + 1:
+        space = "SpaceAfter=No" not in cells.get("MISC", "").split("|")
+        if "-" in cells["ID"]:
+            ranges.append((len(words), int(cells["ID"].partition("-")[2]), cells["FORM"], space))
+        elif "." not in cells["ID"]:  # an empty node is no word
+            if int(cells["ID"]) != len(words) + 1:
                 raise source.error(
                     number,
-                    f"word {cells[0]} stands where word {len(words) + 1} should. Put a blank "
+                    f"word {cells['ID']} stands where word {len(words) + 1} should. Put a blank "
                     "line between sentences, and number their words from 1.",
                 )
-            words.append(cells[_FORM])
+            words.append(cells["FORM"])
             tags.append(tag_of(cells))
             lines.append(number)
             spaces.append(space)
@@ -73,15 +94,69 @@ def _sentence(
     return Sentence(words, tags, lines, spaces, starts_document)
 
 
-def _tag_reader(source: Source) -> TagReader:
-    default = {"pos": "UPOS", "tag": "XPOS", "ents": "MISC"}[source.target]
-    name = str(source.options.tag_column or default).upper()
-    name = {str(number): column for number, column in enumerate(_COLUMNS, 1)}.get(name, name)
-    if name not in _COLUMNS:
-        raise HucrfError(f"For CoNLL-U, --tag-column is 1 to 10 or one of {', '.join(_COLUMNS)}.")
-    source.report.columns = f"token FORM, tag {name}"
-    if name != "MISC" or not any(_ENTITY.search(row.rpartition("\t")[2]) for row in source.lines):
-        bare = name != "MISC" or source.options.tag_column
-        return itemgetter(_COLUMNS.index(name)) if bare else lambda cells: "_"
-    # Treebanks that mark entities in MISC may leave the other words unmarked.
-    return lambda cells: match[1] if (match := _ENTITY.search(cells[_MISC])) else "O"
+def _tag_reader(source: Source, names: list[str]) -> TagReader:
+    given = str(source.options.tag_column or "")
+    name = {str(number): n for number, n in enumerate(names, 1)}.get(given, given.upper())
+    if not given and source.target != "ents":
+        name = {"pos": "UPOS", "tag": "XPOS"}[source.target]
+        if name not in names:
+            own = [each for each in names if each not in _COLUMNS or each == "UPOS"]
+            name = own[0] if own and source.target == "tag" else name
+    keys: list[str] = []
+    if name in ("", "MISC") or name not in names:
+        rows = [dict(zip(names, line.split("\t"), strict=False)) for line in _data(source)]
+        items = dict.fromkeys(i for row in rows for i in row.get("MISC", "").split("|"))
+        if name in ("", "MISC"):
+            keys = _entity_keys(items)
+        elif any(item.startswith(f"{given}=") for item in items):
+            keys = [given]
+        else:
+            raise source.error(
+                1,
+                f"there is no column {given or name}. Give --tag-column a number from 1 to "
+                f"{len(names)}, one of {', '.join(names)}, or a key in MISC.",
+            )
+        if not name:
+            # A column of the file's own comes before MISC, and a borrowed one after it.
+            others = [
+                n for n in names if n not in _COLUMNS or not (keys or n in ("ID", "FORM", "LEMMA"))
+            ]
+            name = next((n for n in others if _holds_entities([r.get(n, "_") for r in rows])), "")
+            keys = [] if name else keys
+    entities = source.target == "ents"
+    if keys:
+        source.report.columns = "token FORM, tag MISC"
+        return lambda row: _in_misc(row["MISC"], keys, "O" if entities else "_")
+    source.report.columns = f"token FORM, tag {name or 'MISC'}"
+    # In CoNLL-U Plus, * says that there is nothing to mark, and _ that nobody looked.
+    return lambda row: "O" if entities and row.get(name) == "*" else row.get(name, "_")
+
+
+def _holds_entities(column: list[str]) -> bool:
+    marked = [cell for cell in column if cell != "*"]
+    return any(map(_TAG.fullmatch, marked)) and (is_entity_column(marked) or "O" in marked)
+
+
+def _key_and_value(item: str) -> tuple[str, str]:
+    key, equals, value = item.partition("=")
+    return (key, value) if equals else ("", item)
+
+
+def _entity_keys(items: Iterable[str]) -> list[str]:
+    """The keys in MISC that hold entity tags. A tag with no key has the key ""."""
+    values: dict[str, list[str]] = {}
+    for item in items:
+        key, value = _key_and_value(item)
+        if value not in ("", "_"):
+            values.setdefault(key, []).append(value)
+    tagged = [key for key, each in values.items() if all(map(_TAG.fullmatch, each))]
+    return [key for key in _ENTITY_KEYS if key in values] or tagged[:1]
+
+
+def _in_misc(misc: str, keys: list[str], default: str) -> str:
+    """Treebanks that mark entities in MISC may leave the other words unmarked."""
+    for item in misc.split("|"):
+        key, value = _key_and_value(item)
+        if key in keys and value and item != "_":
+            return value
+    return default

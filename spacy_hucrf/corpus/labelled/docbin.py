@@ -11,6 +11,14 @@ from ...storage import atomic
 from .source import Source
 
 
+def is_docbin(source: Source) -> bool:
+    return source.path.suffix.lower() == ".spacy"
+
+
+def members(folder: Path) -> list[Path]:
+    return sorted(folder.rglob("*.spacy")) if any(folder.glob("*.spacy")) else []
+
+
 def read_docbin(source: Source, vocab: Vocab) -> list[Doc]:
     source.report.format = "DocBin"
     paths = sorted(source.path.rglob("*.spacy")) if source.path.is_dir() else [source.path]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from .schemes import PREFIXED, UNKNOWN
+from .schemes import BRACKETED, PREFIXED, UNKNOWN
 from .sentences import UPOS
 from .source import Source
 
@@ -18,18 +18,23 @@ TAG_NAMES = {
 }
 ANY_TAG_NAMES = ("tag", "label")
 _SENTENCE_NAMES = ("sentence", "sentenceid", "sentenceidx", "sentenceno", "sent", "sentid")
+_DOCUMENT_NAMES = ("docid", "doc", "document", "documentid", "docno", "file", "filename")
 _CHUNKS = {"B-NP", "I-NP", "B-VP", "I-VP"}
 
 Column = Sequence[str]
 
 
 class Layout(NamedTuple):
-    """Columns, counted from 0. `position` numbers the tokens, and `sentence` the sentences."""
+    """Columns, counted from 0. `position` numbers the tokens, and `sentence` the sentences.
+
+    A change in one of the `groups`, such as a document's ID, ends a sentence too.
+    """
 
     token: int
     tag: int
     position: int | None
     sentence: int | None
+    groups: list[int]
 
 
 def plain_name(name: str) -> str:
@@ -46,6 +51,28 @@ def is_header(cells: list[str]) -> bool:
     tag_names = [*ANY_TAG_NAMES, *(name for names in TAG_NAMES.values() for name in names)]
     names = [cell for cell in cells if not PREFIXED.fullmatch(cell)]
     return None not in (find_name(names, TOKEN_NAMES), find_name(names, tag_names))
+
+
+def stands_out(first: list[str], rows: list[list[str]]) -> bool:
+    """Whether a first row names the columns, in any language: it has a word above the tags."""
+    known = {"id", *(name for names in TAG_NAMES.values() for name in names)}
+    codes = [cell for cell in first if _is_code(cell) and any(map(str.isalnum, cell))]
+    if any(plain_name(cell) not in known for cell in codes):
+        return False
+    columns = list(zip(first, zip(*rows, strict=False), strict=False))
+    return all(name not in column for name, column in columns if name) and any(
+        len(name) > 2
+        and all(map(_is_code, column))
+        and any(map(str.isupper, column))
+        and (len(column) > 3 or "O" in column or at)
+        for at, (name, column) in enumerate(columns)
+    )
+
+
+def _is_code(cell: str) -> bool:
+    """Whether a cell is a tag, a number or punctuation, and not a word."""
+    plain = cell.isupper() or not any(map(str.isalpha, cell))
+    return plain or bool(PREFIXED.fullmatch(cell))
 
 
 def find_layout(
@@ -72,7 +99,7 @@ def find_layout(
     tag = choose("--tag-column", options.tag_column, TAG_NAMES[source.target] + ANY_TAG_NAMES)
     sentence = choose("--sentence-column", options.sentence_column, _SENTENCE_NAMES)
     free = {i: c for i, c in enumerate(columns) if i not in (token, tag, sentence) and any(c)}
-    position = None
+    position, runs = None, []
     for i, column in list(free.items()):
         steps = _steps(column)
         if steps is None:
@@ -85,18 +112,29 @@ def find_layout(
             continue  # nothing else can be the tags, so they are numbers
         elif sentence is None and not separated and set(steps) == {0, 1}:
             sentence = i
+        elif not separated and steps.count(0) >= len(steps) / 3:
+            runs.append(i)
         del free[i]
     if len(free) < (token is None) + (tag is None) or (token is not None and token == tag):
         raise source.error(
             line,
-            "each row needs a token and a tag in separate columns. Check --delimiter, "
-            "--token-column and --tag-column, or pass --format if this is not a column file.",
+            "each row needs a token and a tag in separate columns. Add the one that is missing, "
+            "or correct any --delimiter, --token-column or --tag-column that you gave.",
         )
     if token is None:
         token = _guess_token(free)
         del free[token]
     if tag is None:
-        tag = max(free, key=lambda i: _fitness(free[i], source.target))
+        tag = max(free, key=lambda i: fitness(free[i], source.target))
+    if source.target == "ents" and options.tag_column is None:
+        for i, column in free.items():
+            labels = {cell for cell in column if cell[:2] == "B-"}
+            if i != tag and labels and is_entity_column(column) and not labels & _CHUNKS:
+                what = "other columns of entities, dropped (--tag-column reads one)"
+                source.note(what, line, f"column {i + 1}")
+    groups = [i for i in runs if i < token]
+    if not separated and (named := find_name(header, _DOCUMENT_NAMES)) is not None:
+        groups += [named] if named not in (token, tag) else []
     roles = {"token": token, "tag": tag, "sentence": sentence}
     source.report.columns = (
         ", ".join(
@@ -106,7 +144,7 @@ def find_layout(
         )
         + f", of {len(columns)}"
     )
-    return Layout(token, tag, position, sentence)
+    return Layout(token, tag, position, sentence, groups)
 
 
 def _share(column: Column, test: Callable[[str], object]) -> float:
@@ -120,25 +158,27 @@ def _steps(column: Column) -> list[int] | None:
     return [int(after) - int(before) for before, after in pairwise(column)]
 
 
-def _is_entity_column(column: Column) -> bool:
+def is_entity_column(column: Column) -> bool:
     known = [cell for cell in column if cell not in UNKNOWN]
     return bool(known) and _share(known, lambda c: c == "O" or PREFIXED.fullmatch(c)) > 0.5
 
 
 def _guess_token(columns: dict[int, Column]) -> int:
     """The first of the most varied columns, avoiding any that look like tags."""
-    wordy = {i: c for i, c in columns.items() if not _is_entity_column(c)} or columns
+    wordy = {i: c for i, c in columns.items() if not is_entity_column(c)} or columns
     variety = {i: len(set(column)) for i, column in wordy.items()}
     varied = [i for i in wordy if variety[i] >= 0.7 * max(variety.values())]
     return min(varied, key=lambda i: _share(wordy[i], str.isupper) > 0.6)
 
 
-def _fitness(column: Column, target: str) -> tuple[float, ...]:
+def fitness(column: Column, target: str) -> tuple[float, ...]:
     """Higher for a likelier tag column. Of equals, `max` takes the first."""
     values = set(column) - UNKNOWN
-    entities = _is_entity_column(column)
+    entities = is_entity_column(column)
     if target == "ents":
-        return entities, bool(values - {"O"}), "O" in values or entities, not values & _CHUNKS
+        # Brackets are not read, but an error about them is better than word classes as entities.
+        outside = "O" in values or entities or any(map(BRACKETED.fullmatch, values))
+        return entities, bool(values - {"O"}), outside, not values & _CHUNKS
     universal = _share(column, lambda cell: cell in UPOS or cell in UNKNOWN) > 0.9
     tag_like = _share(column, str.isupper) > 0.5 or len(values) < len(column) / 10
     return bool(values), not entities, tag_like, universal == (target == "pos")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 
 from ...errors import HucrfError
 from .source import Sentence, Source, split_at_spaces
@@ -10,10 +11,23 @@ from .source import Sentence, Source, split_at_spaces
 NAMES = ("seq.in", "seq.out")
 
 
+def pair(path: Path) -> list[Path]:
+    """Both files, if `path` is one of them."""
+    return [path.with_name(name) for name in NAMES] if path.name in NAMES else []
+
+
+def is_parallel(source: Source) -> bool:
+    return source.path.name in NAMES
+
+
+def members(folder: Path) -> list[Path]:
+    """One of the two files stands for both."""
+    return [folder / name for name in NAMES if (folder / name).is_file()][:1]
+
+
 def read_parallel(source: Source) -> Iterator[Sentence]:
     source.report.format = "seq.in and seq.out"
-    folder = source.path if source.path.is_dir() else source.path.parent
-    words_path, tags_path = (folder / name for name in NAMES)
+    words_path, tags_path = (source.path.with_name(name) for name in NAMES)
     for path in (words_path, tags_path):
         if not path.is_file():
             raise HucrfError(

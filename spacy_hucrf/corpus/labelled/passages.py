@@ -1,15 +1,19 @@
 """Text with character spans to `Doc`s. A span that cannot be kept becomes unknown, never O."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from unicodedata import normalize
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from .offsets import same_text
 from .sentences import UPOS, not_upos
 from .source import Mention, Passage, Source
 
 INCORRECT_SPANS = "incorrect_spans"
+CUT = "spans that cut a token, left unknown"
+MISSED = "spans whose offsets miss their text, left unknown"
 
 
 def doc_from_passage(source: Source, passage: Passage, nlp: Language) -> Doc:
@@ -18,8 +22,10 @@ def doc_from_passage(source: Source, passage: Passage, nlp: Language) -> Doc:
     spans, doubtful = _align(source, passage, passage.mentions, doc)
     kept = list(_without_overlaps(source, passage, spans))
     if source.target == "ents":
+        doubtful += chain(*_align(source, passage, passage.doubtful, doc))
         known = {i for span in kept for i in range(span.start, span.end)}
-        unknown = {token.i for span in (*doubtful, *spans) for token in span} - known
+        extents = {(span.start, span.end) for span in (*doubtful, *spans)}
+        unknown = {i for extent in extents for i in range(*extent)} - known
         doc.set_ents(
             kept,
             missing=[doc[i : i + 1] for i in unknown],
@@ -41,10 +47,11 @@ def _align(
 ) -> tuple[list[Span], list[Span]]:
     """The mentions that fit the tokens, and the tokens touched by those that do not."""
     spans, doubtful = [], []
-    for start, end, label, expected in dict.fromkeys(mentions):
+    for start, end, label, expected, line in dict.fromkeys(mentions):
+        line = line or passage.line
         if not 0 <= start < end <= len(passage.text):
             raise source.error(
-                passage.line,
+                line,
                 f"the {label} span {start}-{end} is not a range within the text's "
                 f"{len(passage.text)} characters. Offsets count characters from 0, end excluded.",
             )
@@ -52,16 +59,16 @@ def _align(
         start += len(text) - len(text.lstrip())
         text = text.strip()
         if not text:
-            source.note("spans of white space only, dropped", passage.line, label)
+            source.note("spans of white space only, dropped", line, label)
             continue
         span = doc.char_span(start, start + len(text), label, alignment_mode="expand")
-        if span is None or (expected is not None and expected.strip() != text):
+        if span is None or (expected is not None and not same_text(text, expected)):
             example = f"{text!r}, not {expected!r}"
-            source.note("spans whose offsets miss their text, left unknown", passage.line, example)
+            source.note(MISSED, line, example)
             doubtful.append(doc[:])
         elif span.text != text:
             example = f"{label} {text!r} in {span.text!r}"
-            source.note("spans that cut a token, left unknown", passage.line, example)
+            source.note(CUT, line, example)
             doubtful.append(span)
         else:
             spans.append(span)

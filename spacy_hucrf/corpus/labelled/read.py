@@ -1,8 +1,7 @@
 """Pick the reader for a file, and run it."""
 
-import re
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import spacy
@@ -10,34 +9,20 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...errors import HucrfError
-from . import parallel
-from .columns import DELIMITERS, read_columns
-from .conllu import looks_like_conllu, read_conllu
+from .archive import is_archive, unpacked
+from .columns import DELIMITERS
 from .docbin import read_docbin
+from .foreign import refuse_binary
+from .formats import FORMATS, choose_format, folder_members
+from .mend import one_annotation_each, without_affixes
+from .offsets import UNITS, Placed, in_characters, located
 from .passages import INCORRECT_SPANS, doc_from_passage
-from .rasa import read_rasa_yaml
-from .records import read_json
+from .plausible import check_passages, check_sentences
 from .report import Report
 from .schemes import SCHEMES
 from .sentences import docs_from_sentences
-from .source import Passage, ReadOptions, Sentence, Source
+from .source import Passage, ReadOptions, Sentence, Source, whole_characters
 
-_READERS: dict[str, Callable[[Source], Iterable[Sentence | Passage]]] = {
-    "columns": read_columns,
-    "conllu": read_conllu,
-    "seq": parallel.read_parallel,
-    "json": read_json,
-    "rasa-yaml": read_rasa_yaml,
-}
-_SUFFIXES = {
-    ".spacy": "docbin",
-    ".conllu": "conllu",
-    ".json": "json",
-    ".jsonl": "json",
-    ".yml": "rasa-yaml",
-    ".yaml": "rasa-yaml",
-}
-_JSON_START = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*"[^\n]*",\s*\{')
 _DEFAULTS = ReadOptions()
 
 
@@ -50,7 +35,7 @@ class Labelled:
 def read_labelled(
     path: Path | str, target: str, lang: str = "en", options: ReadOptions = _DEFAULTS
 ) -> Labelled:
-    """Read a labelled file (or folder, for `seq.in` and DocBin) in any supported format.
+    """Read a labelled file, folder or archive in any supported format.
 
     There is one `Doc` a document if the file marks documents, else one a sentence. Tokens that
     the file leaves unlabelled stay unknown. Files that do not give the text's spacing yield
@@ -58,15 +43,24 @@ def read_labelled(
     """
     path = Path(path)
     _check_choice("--target", target, ("ents", "tag", "pos"))
-    _check_choice("--format", options.format, [*_READERS, "docbin"])
+    _check_choice("--format", options.format, FORMATS)
+    _check_choice("--offsets", options.offsets, UNITS)
     _check_choice("--scheme", options.scheme, SCHEMES)
     _check_choice("--delimiter", options.delimiter, DELIMITERS)
     if not path.exists():
         raise HucrfError(f"{path} does not exist. Check the path.")
     source = Source(path, target, options, Report(str(path)))
-    docs = [doc for doc in _read(source, _blank(lang)) if len(doc)]
+    try:
+        docs = [doc for doc in _read(source, _blank(lang)) if len(doc)]
+    except OSError as error:
+        raise HucrfError(f"{path} cannot be read ({error}). Check its permissions.") from None
+    except RecursionError:
+        raise source.error(1, "the data is nested too deeply. Export it again.") from None
     if not docs:
-        raise HucrfError(f"{path} holds no examples. Check the path, or export the data again.")
+        skipped = "".join(f"\n  {what}: {len(n):,}" for what, n in source.report.notes.items())
+        raise HucrfError(
+            f"{path} holds no examples. Check the path, or export the data again.{skipped}"
+        )
     report = source.report
     report.count(docs, target)
     if report.unknown == report.tokens and not any(INCORRECT_SPANS in doc.spans for doc in docs):
@@ -92,26 +86,46 @@ def _blank(lang: str) -> Language:
         ) from None
 
 
-def _guess_format(source: Source) -> str:
-    path = source.path
-    if path.is_dir():
-        return "docbin" if any(path.glob("*.spacy")) else "seq"
-    if path.name in parallel.NAMES:
-        return "seq"
-    if path.suffix.lower() in _SUFFIXES:
-        return _SUFFIXES[path.suffix.lower()]
-    if _JSON_START.match(source.text):
-        return "json"
-    return "conllu" if looks_like_conllu(source.text) else "columns"
+def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:
+    if is_archive(source):
+        refuse_binary(source)  # a workbook is a zip
+        if packed:
+            raise HucrfError(f"{source.path} is an archive in an archive. Unpack it first.")
+        with unpacked(source) as inside:
+            return _read(replace(source, path=inside), nlp, packed=True)
+    files = [source]
+    if source.path.is_dir():
+        files = [
+            replace(source, path=path, member=str(path.relative_to(source.path)))
+            for path in folder_members(source, packed)
+        ]
+    docs: list[Doc] = []
+    placed: list[Placed] = []
+    for file in files:
+        if (reader := choose_format(file).read) is None:
+            docs += read_docbin(file, nlp.vocab)
+            continue
+        records = list(reader(file))
+        for record in records:
+            _check_encodable(file, record)
+        placed += [(file, record) for record in records if isinstance(record, Passage)]
+        if sentences := [record for record in records if isinstance(record, Sentence)]:
+            check_sentences(file, sentences)
+            docs += docs_from_sentences(file, without_affixes(file, sentences), nlp.vocab)
+    if placed:
+        placed = [(file, located(file, passage)) for file, passage in in_characters(placed)]
+        placed = one_annotation_each(placed)
+        docs += [doc_from_passage(file, passage, nlp) for file, passage in placed]
+        check_passages(placed[0][0], [passage for _, passage in placed])
+    return docs
 
 
-def _read(source: Source, nlp: Language) -> list[Doc]:
-    name = source.options.format or _guess_format(source)
-    if name == "docbin":
-        return read_docbin(source, nlp.vocab)
-    if name != "seq" and source.path.is_dir():
-        raise HucrfError(f"{source.path} is a folder. Name the {name} file in it.")
-    records = list(_READERS[name](source))
-    if sentences := [record for record in records if isinstance(record, Sentence)]:
-        return docs_from_sentences(source, sentences, nlp.vocab)
-    return [doc_from_passage(source, each, nlp) for each in records if isinstance(each, Passage)]
+def _check_encodable(source: Source, record: Sentence | Passage) -> None:
+    """spaCy cannot store half of a surrogate pair."""
+    if isinstance(record, Passage):
+        line, mentions = record.line, (*record.mentions, *record.rejected, *record.doubtful)
+        strings = [record.text, *(mention.label for mention in mentions)]
+    else:
+        line, strings = record.lines[0], [*record.words, *record.tags]
+    if whole_characters(source, line, text := " ".join(strings)) != text:
+        raise source.error(line, "an emoji is written as two \\u escapes. Write it as it is.")

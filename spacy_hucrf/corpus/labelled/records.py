@@ -1,99 +1,53 @@
-"""JSON and JSONL: character spans (Prodigy, Doccano, Rasa) or lists of tokens and tags."""
+"""Records, from JSON or the rows of a table: a text with spans, or lists of tokens and tags."""
 
-import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .foreign import unknown_record
 from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, plain_name
-from .source import Mention, Passage, Sentence, Source
+from .mentions import holds_spans, read_mentions
+from .prodigy import judged, merge_passes
+from .source import Mention, Passage, Record, Records, Sentence, Source
 
-_TEXT_KEYS = ("text", "data", "content", "sentence", "utterance")
+TEXT_KEYS = ("text", "data", "content", "sentence", "utterance", "input")
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels")
-_MENTION_KEYS = (
-    ("start", "start_offset"),
-    ("end", "end_offset"),
-    ("label", "entity", "type", "tag"),
-)
-_VALUE = re.compile(r"\S")
-
-Record = dict[str, Any]
-Records = list[tuple[int, Record]]
+# Spans under any other key are read only if the record has none of those, and never from these.
+_NOT_GOLD = ("tokens", "relations", "predictions", "prediction", "Comments", "options")
+_DROPPED = {"relations": "relations", "intent": "intents", "cats": "categories"}
 
 
-def read_json(source: Source) -> Iterator[Sentence | Passage]:
-    records = _records(source)
+def read_records(
+    source: Source, records: Records, container: str, keys: tuple[str, str] | None = None
+) -> Iterator[Sentence | Passage]:
+    """`keys` are those of the tokens and tags, or of the text and spans, if the caller knows."""
     if not records:
         return
     options = source.options
+    text, marks = keys or (str(options.token_column or ""), str(options.tag_column or ""))
     tag_names = TAG_NAMES[source.target] + ANY_TAG_NAMES
-    tokens = options.token_column or _key_of_list(records, (*TOKEN_NAMES, "sentence"))
-    tags = options.tag_column or _key_of_list(records, tag_names)
-    if tokens and tags and _holds_flat_lists(records, str(tokens)):
-        source.report.format = "JSON with token and tag lists"
-        source.report.columns = f"tokens {tokens!r}, tags {tags!r}"
-        yield from _sentences(source, records, str(tokens), str(tags))
-        return
-    text = options.token_column or _key_of_type(records, _TEXT_KEYS, str)
-    spans = options.tag_column or _key_of_type(records, _SPAN_KEYS, list)
-    if not text or not spans or not any(spans in record for _, record in records):
-        raise source.error(
-            records[0][0],
-            'expected "text" and "spans", or "tokens" and "tags", but the keys are '
-            f"{list(records[0][1])}. Name the right two with --token-column and --tag-column.",
-        )
-    source.report.format = "JSON with character spans"
-    source.report.columns = f"text {text!r}, spans {spans!r}"
-    yield from _passages(source, records, str(text), str(spans))
+    tokens = [text] if text else _keys_of_lists(records, (*TOKEN_NAMES, "sentence"))
+    tags = [marks] if marks else _keys_of_lists(records, tag_names)
+    _note_dropped(source, records)
+    if tokens and tags and _holds_flat_lists(records, tokens[0]):
+        if any(holds_spans(record.get(tags[0])) for _, record in records):
+            raise unknown_record(source, *records[0])
+        source.report.format = f"{container} with token and tag lists"
+        source.report.columns = f"tokens {tokens[0]!r}, tags {tags[0]!r}"
+        for line, record in records:
+            yield from _sentence(source, line, record, _held(record, tokens), _held(record, tags))
+    else:
+        source.report.format = f"{container} with character spans"
+        yield from merge_passes(source, list(_passages(source, records, text, marks)))
 
 
-def _values(source: Source) -> Iterator[tuple[int, Any]]:
-    """The file's JSON values, however they are spread over lines, and the line of each."""
-    text, decoder = source.text, json.JSONDecoder()
-    line, start, end = 1, 0, 0
-    while match := _VALUE.search(text, end):
-        line += text.count("\n", start, match.start())
-        start = match.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise source.error(
-                error.lineno,
-                f"not valid JSON ({error.msg}, column {error.colno}). Mend it there or just "
-                "before, or pass --format if the file is not JSON.",
-            ) from None
-        yield line, value
-
-
-def _records(source: Source) -> Records:
-    values = list(_values(source))
-    if len(values) == 1 and (listed := _unwrap(values[0][1])) is not None:
-        source.unit = "record"
-        values = list(enumerate(listed, 1))
-    records = []
-    for line, value in values:
-        match value:
-            case dict():
-                records.append((line, value))
-            case [str(text), dict(annotations)]:  # the TRAIN_DATA of spaCy's examples
-                records.append((line, {"text": text, **annotations}))
-            case _:
-                raise source.error(line, f"{value!r:.60} is not a record. Write each as {{...}}.")
-    return records
-
-
-def _unwrap(value: Any) -> list[Any] | None:
-    """The list of records that a whole-file value holds, if it is not itself a record."""
-    match value:
-        case [str(), dict()]:
-            return None
-        case list(records) | {"rasa_nlu_data": {"common_examples": list(records)}}:
-            return records
-        case dict() if not any(plain_name(key) in TOKEN_NAMES for key in value):
-            for key in ("data", "examples", "annotations", "records", "items"):
-                if isinstance(value.get(key), list):
-                    return value[key]
-    return None
+def _note_dropped(source: Source, records: Records) -> None:
+    intents = set()
+    for line, record in records:
+        for key, what in _DROPPED.items():
+            if record.get(key) and (key, shown := f"{record[key]!r:.60}") not in intents:
+                source.note(f"{what}, dropped", line, shown)
+                if key == "intent":
+                    intents.add((key, shown))
 
 
 def _holds_flat_lists(records: Records, key: str) -> bool:
@@ -101,74 +55,131 @@ def _holds_flat_lists(records: Records, key: str) -> bool:
     return isinstance(first, list) and not isinstance(first[0], list | dict)
 
 
-def _key_of_list(records: Records, names: tuple[str, ...]) -> str | None:
+def _keys_of_lists(records: Records, names: tuple[str, ...]) -> list[str]:
     keys = dict.fromkeys(key for _, record in records for key in record)
-    named = (key for name in names for key in keys if plain_name(key) == name)
-    return next((key for key in named if _holds_flat_lists(records, key)), None)
+    plain = {key: plain_name(key) for key in keys}
+    named = (key for name in names for key in keys if plain[key] == name)
+    return [key for key in named if _holds_flat_lists(records, key)]
 
 
-def _key_of_type(records: Records, keys: tuple[str, ...], kind: type) -> str | None:
-    """The first of `keys` with a value of that type, preferring one that is not always empty."""
-    values = {key: [r[key] for _, r in records if isinstance(r.get(key), kind)] for key in keys}
-    return max(filter(values.get, keys), key=lambda key: any(values[key]), default=None)
+def _held(record: Record, keys: list[str]) -> str:
+    return next((key for key in keys if key in record), keys[0])
 
 
-def _sentences(source: Source, records: Records, tokens: str, tags: str) -> Iterator[Sentence]:
-    for line, record in records:
-        words, labels = record.get(tokens), record.get(tags)
-        if not isinstance(words, list) or not isinstance(labels, list):
-            raise source.error(line, f"{tokens!r} and {tags!r} must both be lists. Add them.")
-        if len(words) != len(labels):
-            raise source.error(
-                line, f"{len(labels)} tag(s) for {len(words)} token(s). Give each token one tag."
-            )
-        if not all(type(word) in (str, int) and word != "" for word in words):
-            raise source.error(line, "a token is empty or not a string. Remove it and its tag.")
-        if not all(label is None or type(label) in (str, int) for label in labels):
-            raise source.error(line, "a tag is not a string. Write null for an unknown one.")
-        words = [_encodable(source, line, str(word)) for word in words]
-        labels = ["_" if label is None else str(label).strip() for label in labels]
-        if words:
-            yield Sentence(words, labels, [line] * len(words))
+def _sentence(
+    source: Source, line: int, record: Record, tokens: str, tags: str
+) -> Iterator[Sentence]:
+    words, labels = record.get(tokens), record.get(tags)
+    if not isinstance(words, list) or not isinstance(labels, list):
+        raise source.error(line, f"{tokens!r} and {tags!r} must both be lists. Add them.")
+    if len(words) != len(labels):
+        raise source.error(
+            line, f"{len(labels)} tag(s) for {len(words)} token(s). Give each token one tag."
+        )
+    if not all(type(word) in (str, int) and word != "" for word in words):
+        raise source.error(line, "a token is empty or not a string. Remove it and its tag.")
+    if not all(label is None or type(label) in (str, int) for label in labels):
+        raise source.error(line, "a tag is not a string. Write null for an unknown one.")
+    labels = ["_" if label is None else str(label).strip() for label in labels]
+    if words:
+        yield Sentence(list(map(str, words)), labels, [line] * len(words))
 
 
-def _passages(source: Source, records: Records, text_key: str, span_key: str) -> Iterator[Passage]:
-    for line, record in records:
-        text, spans = record.get(text_key), record.get(span_key) or []
-        if not isinstance(text, str) or not isinstance(spans, list):
-            raise source.error(line, f"{text_key!r} must be a string and {span_key!r} a list.")
-        # In Prodigy's "ner" view the answer judges the spans shown, and says nothing of the rest.
-        answer, binary = record.get("answer"), record.get("_view_id") == "ner"
-        if answer == "ignore" or (answer == "reject" and not (binary and len(spans) == 1)):
-            source.note("rejected or ignored answers, skipped", line, repr(text[:60]))
-            continue
-        text = _encodable(source, line, text)
-        mentions = [_mention(source, line, span) for span in spans]
-        if answer == "reject":
-            source.note("rejected spans, kept as negative examples", line, repr(text[:60]))
-            yield Passage(text, [], line, complete=False, rejected=mentions)
-        elif text.strip() or mentions:
-            yield Passage(text, mentions, line, complete=not binary)
+def text_key(record: Record, mentions: list[Mention], likely: Sequence[str] = ()) -> str | None:
+    """The key of the text: the one that the spans quote, else one with a usual name."""
+    texts = {key: value for key, value in record.items() if isinstance(value, str)}
+    rank = {name: at for at, name in reversed(list(enumerate([*likely, *TEXT_KEYS])))}
+    named = [key for key in texts if key in rank or key.lower() in rank]
+    named.sort(key=lambda key: rank.get(key, rank.get(key.lower(), 0)))
+    quoted = [m for m in mentions if m.text][:5]
+    for key in [*named, *texts] if quoted else ():
+        if any(texts[key][m.start : m.end] == m.text for m in quoted):
+            return key
+    return named[0] if named else next(iter(texts)) if len(texts) == 1 else None
 
 
-def _mention(source: Source, line: int, span: Any) -> Mention:
-    parts, text = span, None
-    if isinstance(span, dict):
-        parts = [next((span[key] for key in keys if key in span), None) for keys in _MENTION_KEYS]
-        text = span["text"] if isinstance(span.get("text"), str) else None
-    match parts:
-        case [start, end, str(label)] if label.strip():
-            offsets = [re.fullmatch(r"(-?\d{1,9})(\.0)?", str(offset)) for offset in (start, end)]
-            if offsets[0] and offsets[1]:
-                return Mention(int(offsets[0][1]), int(offsets[1][1]), label.strip(), text)
-    raise source.error(
-        line,
-        f'{span!r:.80} is not a span. Write {{"start": 0, "end": 5, "label": "PER"}} or '
-        '[0, 5, "PER"], or name the key that holds the spans with --tag-column.',
+def _span_keys(records: Records) -> list[str]:
+    """The keys that hold spans in some record, or failing those, the usual ones that may."""
+    found = dict.fromkeys(
+        key
+        for _, record in records
+        for key, value in record.items()
+        if key not in _NOT_GOLD and holds_spans(value)
     )
+    for kind in (list, dict):
+        usual = [k for k in _SPAN_KEYS if any(isinstance(r.get(k), kind) for _, r in records)]
+        # Spans in an unknown form must reach an error. A text's classes are plain strings.
+        odd = [k for k in usual if any(r.get(k) for _, r in records)]
+        odd = [k for k in odd if not _holds_flat_lists(records, k)]
+        if odd or found:
+            return list(dict.fromkeys([*odd, *found]))
+    usual = [k for k in _SPAN_KEYS if any(isinstance(r.get(k), list | dict) for _, r in records)]
+    return sorted(usual, key=lambda key: not any(r.get(key) for _, r in records))[:1]
 
 
-def _encodable(source: Source, line: int, text: str) -> str:
-    if re.search("[\ud800-\udfff]", text):
-        raise source.error(line, "the text holds half of a \\u surrogate pair. Remove it.")
-    return text
+def _spans(source: Source, line: int, record: Record, keys: dict[str, int]) -> Any:
+    held = sorted((key for key in record if key in keys and record[key]), key=keys.__getitem__)
+    for key in held:
+        if not isinstance(record[key], list | dict):
+            raise source.error(line, f"{key!r} must be a list of spans. Write [] for none.")
+    if len(held) > 1 and all(_from_label_studio(record[key]) for key in held):
+        return [span for key in held for span in record[key]]  # a key for each set of labels
+    # Doccano writes back the keys that it was given, beside the spans as they now are.
+    live = "entities" if "relations" in record else "label"
+    if (
+        "Comments" in record
+        and isinstance(record.get(live), list)
+        and not source.options.tag_column
+    ):
+        chosen = live
+    elif not held:
+        return []
+    else:
+        chosen = held[0]
+        rivals = [key for key in held if key in _SPAN_KEYS and record[key] != record[chosen]]
+        if rivals and chosen != "spans":
+            raise source.error(
+                line,
+                f"{chosen!r} and {rivals[0]!r} hold different spans. Name the key to read with "
+                "--tag-column.",
+            )
+    for key in held:
+        if record[key] != record[chosen]:
+            source.note(f"spans under {key!r}, dropped for those under {chosen!r}", line, key)
+    return record[chosen]
+
+
+def _from_label_studio(spans: Any) -> bool:
+    return holds_spans(spans) and isinstance(spans[0], dict) and "labels" in spans[0]
+
+
+def _passages(
+    source: Source, records: Records, text_name: str, span_name: str
+) -> Iterator[tuple[Record, Passage]]:
+    keys = [span_name] if span_name else _span_keys(records)
+    if not keys or not any(keys[0] in record for _, record in records):
+        raise unknown_record(source, *records[0])
+    order = {key: at for at, key in enumerate(keys)}
+    usual = text_name
+    if not usual:
+        # A record with spans shows best which key is the text.
+        line, record = next(((n, r) for n, r in records if r.get(keys[0])), records[0])
+        shown = record.get(keys[0]) if holds_spans(record.get(keys[0])) else []
+        usual = text_key(record, read_mentions(source, line, shown, "")) or ""
+        if not usual:
+            raise unknown_record(source, line, record)
+    source.report.columns = f"text {usual!r}, spans {' or '.join(map(repr, keys))}"
+    # Label Studio may list the tasks that nobody has annotated.
+    stamp = next(
+        (k for k in ("annotation_id", "annotator") if any(r.get(k) for _, r in records)), ""
+    )
+    for line, record in records:
+        text = record.get(usual if usual in record or text_name else text_key(record, []) or "")
+        if not isinstance(text, str):
+            raise source.error(line, f"{usual!r} must be a string. Add the text.")
+        spans = _spans(source, line, record, order)
+        if stamp and not record.get(stamp) and not any(record.get(k) is not None for k in keys):
+            source.note("tasks that are not annotated, skipped", line, repr(text[:60]))
+        elif (text.strip() or spans) and (passage := judged(source, line, record, text, spans)):
+            known = "id" in record and "_input_hash" not in record
+            yield record, passage._replace(task=str(record["id"]) if known else None)

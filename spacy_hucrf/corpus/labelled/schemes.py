@@ -11,6 +11,7 @@ from .source import Sentence, Source
 SCHEMES = {"io": "I", "iob1": "BI", "iob2": "BI", "bioes": "BIES", "biluo": "BILU", "bmes": "BMES"}
 UNKNOWN = frozenset({"", "_", "-"})
 PREFIXED = re.compile(r"([BIESLUMbieslum])[-_](.+)|([BIESLUM])")
+BRACKETED = re.compile(r"\(\w[^()]*[*)]|\*\)+|.+\[\d+\]")  # OntoNotes and WebAnno
 
 _SUFFIXED = re.compile(r"(.+)[-_]([BIESLUM])")
 _UNNAMED = "ENTITY"  # the label in files whose tags are just B, I and O
@@ -59,10 +60,12 @@ def _parse(source: Source, sentences: Sequence[Sentence]) -> Parts:
         return {tag: ("I", tag) for tag in tags}
     elif plain:
         line, tag = first_line(sentences, plain)
+        first = sentences[0].lines[0]
         raise source.error(
             line,
-            f"the tag {tag!r} is neither O nor a prefix and a label, like B-PER. Correct it, or "
-            "pass --header if this row names the columns, or --scheme io for plain labels.",
+            f"the tag {tag!r} is neither O nor a prefix and a label, like B-PER. Correct it"
+            + (", or pass --header if this row names the columns" if line == first else "")
+            + (", or pass --scheme io for plain labels." if len(plain) > len(parts) else "."),
         )
     if forced and (foreign := {tag for tag in tags if parts[tag][0] not in SCHEMES[forced]}):
         line, tag = first_line(sentences, foreign)

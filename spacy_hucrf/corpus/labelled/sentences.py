@@ -12,6 +12,7 @@ from .schemes import UNKNOWN, first_line, to_iob2
 from .source import Sentence, Source
 
 UPOS = frozenset(IDS) - {"", "EOL"}
+_IGNORED = "-100"  # PyTorch's number for a token that is not scored
 
 
 def not_upos(tag: str) -> str:
@@ -56,9 +57,9 @@ def _values(source: Source, sentences: Sequence[Sentence]) -> list[list[Any]]:
 
 
 def _name_numbered_tags(source: Source, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
-    tags = {tag for sentence in sentences for tag in sentence.tags} - UNKNOWN
+    tags = {tag for sentence in sentences for tag in sentence.tags} - UNKNOWN - {_IGNORED}
     names = {str(number): name for number, name in enumerate(source.options.labels)}
-    numbered = source.target != "tag" and all(tag.isdigit() for tag in tags)
+    numbered = source.target != "tag" and all(tag.isdecimal() for tag in tags)
     if not names and not numbered:
         return sentences
     if unnamed := tags - names.keys():
@@ -68,4 +69,5 @@ def _name_numbered_tags(source: Source, sentences: Sequence[Sentence]) -> Sequen
             f"the tag {tag} has no name. When tags are numbers, list all their names in order "
             "from 0, as in --labels O,B-PER,I-PER.",
         )
+    names[_IGNORED] = "_"
     return [s._replace(tags=[names.get(tag, tag) for tag in s.tags]) for s in sentences]

@@ -1,0 +1,101 @@
+"""The formats that are read. Each says whether a file is its own, and none is the fallback."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import HucrfError
+from . import brat, columns, conllu, docbin, inline, label_studio, parallel, rasa, rows, snips
+from .foreign import refuse_binary, refuse_textual
+from .json_file import is_json, read_json
+from .source import Passage, Sentence, Source, visible_files
+
+_PART = re.compile(r"(?i)(?<![a-z])(train|dev|val|test)")
+
+
+class Format(NamedTuple):
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Iterable[Sentence | Passage]] | None  # None: the file holds `Doc`s
+    members: Callable[[Path], list[Path]] = lambda folder: []  # the files to read in a folder
+    by_name: bool = False  # whether a file is recognised without its text
+
+
+# The first to recognise a file reads it, so the more exacting come first.
+FORMATS = {
+    "docbin": Format(docbin.is_docbin, None, docbin.members, by_name=True),
+    "seq": Format(parallel.is_parallel, parallel.read_parallel, parallel.members, by_name=True),
+    "brat": Format(brat.is_brat, brat.read_brat, brat.members, by_name=True),
+    "label-studio": Format(label_studio.is_label_studio, label_studio.read_label_studio),
+    "snips": Format(snips.is_snips, snips.read_snips),
+    "json": Format(is_json, read_json),
+    "rasa-yaml": Format(rasa.is_rasa_yaml, rasa.read_rasa_yaml, rasa.members),
+    "conllu": Format(conllu.is_conllu, conllu.read_conllu),
+    "inline": Format(inline.is_inline, inline.read_inline),
+    "rows": Format(rows.is_rows, rows.read_rows),
+    "columns": Format(columns.is_columns, columns.read_columns),
+}
+
+
+def files_read(path: Path) -> list[Path]:
+    """Every file on whose contents a reading of `path` depends, such as the .txt of a .ann."""
+    if path.is_dir():
+        files = [file for each in FORMATS.values() for file in each.members(path)]
+    else:
+        files = [path]
+    twins = [twin for file in files for twin in (*parallel.pair(file), *brat.pair(file))]
+    return list(dict.fromkeys([*files, *filter(Path.is_file, twins)])) or [path]
+
+
+def choose_format(source: Source) -> Format:
+    """The format of a file: the one that --format names, else the one that recognises it."""
+    options = source.options
+    refuse_binary(source)
+    for name, each in FORMATS.items():
+        if each.by_name and (
+            name == options.format or (not options.format and each.recognises(source))
+        ):
+            return each
+    if not (options.token_column and options.tag_column):
+        refuse_textual(source)
+    found = next((name for name, each in FORMATS.items() if each.recognises(source)), None)
+    if options.format == "json" and found in ("label-studio", "snips"):
+        return FORMATS[found]
+    # Almost any text can be cut into columns, so that reader must not be handed another's file.
+    if options.format == "columns" and not options.tag_column and not _is_table(source, found):
+        raise source.error(1, f"the format is {found}, not columns. Leave out --format.")
+    if name := options.format or found or "":
+        return FORMATS[name]
+    raise source.error(
+        1,
+        "each row needs a token and a tag in separate columns, and this is in no other format "
+        "that is read: JSON with spans or tags, CoNLL-U, word/TAG, brat and "
+        "Rasa YAML. Text without labels must be labelled first, or used as raw text.",
+    )
+
+
+def _is_table(source: Source, found: str | None) -> bool:
+    """Whether a file of the format that was `found` has its tags in a column of their own."""
+    if found == "conllu":
+        return source.target != "ents" or not re.search(r"[=|][BI]-", source.text)
+    return found in (None, "columns", "rows")
+
+
+def folder_members(source: Source, packed: bool) -> list[Path]:
+    """The files to read in a folder, or in an archive that was `packed`."""
+    folder, forced = source.path, source.options.format
+    if forced == "docbin" and (found := sorted(folder.rglob("*.spacy"))):
+        return found
+    for name, each in FORMATS.items():
+        if forced in (None, name) and (found := each.members(folder)):
+            return found
+    files = visible_files(folder)
+    names = [str(file.relative_to(folder)) for file in files]
+    # Doccano packs a file for each annotator. The parts of a split must not be joined.
+    if packed and all(name.endswith(".jsonl") and not _PART.search(name) for name in names):
+        return files
+    raise HucrfError(
+        f"{folder} holds {', '.join(names[:5]) or 'nothing'}{', ...' * (len(names) > 5)}. "
+        f"{'Unpack it, and name' if packed else 'Name'} one labelled file, or a folder that holds "
+        "seq.in and seq.out, brat's .txt and .ann files, Rasa's YAML or .spacy files."
+    )

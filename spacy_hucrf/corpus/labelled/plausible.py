@@ -1,0 +1,190 @@
+"""Whether what a reader made of a file looks like labelled text."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from .passages import CUT, MISSED
+from .schemes import BRACKETED, PREFIXED, UNKNOWN
+from .source import Passage, Sentence, Source
+
+_LONG, _ENDLESS = 500, 5000  # tokens in a sentence
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/-]*(e[-+]?\d+)?%?")
+_DATA = re.compile(r"""[\[{(]+\s*["'{]\S|["']\w+["']\s*:|.*["'][\]}]+,?$|<\w+ \w+=""")
+_JOINED = re.compile(r"\S+[|/]([BI]-\S+|O)")
+_WIDE = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
+_COLUMNS = (
+    "If other columns hold the tokens and tags, name them with --token-column and --tag-column"
+)
+
+
+class Item(NamedTuple):
+    """A token and its tag, or the text of a span and its label."""
+
+    word: str
+    label: str
+    line: int
+
+
+def check_sentences(source: Source, sentences: Sequence[Sentence]) -> None:
+    items = [Item(*each) for s in sentences for each in zip(s.words, s.tags, s.lines, strict=True)]
+    _check_tokens(source, items)
+    _check_labels(source, [item for item in items if item.label not in UNKNOWN])
+    _check_first_row(source, items)
+    _check_lengths(source, sentences)
+
+
+def check_passages(source: Source, passages: Sequence[Passage]) -> None:
+    """Run once the spans have been laid over the tokens."""
+    items = [Item(p.text[m.start : m.end], m.label, p.line) for p in passages for m in p.mentions]
+    astray = [example for what in (CUT, MISSED) for example in source.report.notes.get(what, ())]
+    if len(astray) >= 5 and len(astray) > 0.6 * len(items):
+        raise source.error(
+            items[0].line,
+            f"{len(astray):,} of {len(items):,} spans do not fit the words ({astray[0]}). Offsets "
+            "must count characters from 0, not tokens or bytes, and exclude the end. If they do, "
+            "give the text's language with --lang.",
+        )
+    if item := _most(items, "label", _NUMBER.fullmatch, 0.5):
+        source.note("labels that are numbers, kept as names", item.line, item.label)
+    if _are_words(items):
+        raise source.error(
+            items[0].line,
+            f"the labels are words, such as {items[0].label!r:.60}. Write each span as "
+            '{"text": "Oslo", "label": "LOC"}, with the kind of entity as its label.',
+        )
+
+
+def _most(items: list[Item], part: str, test: Callable[[str], object], share: float) -> Item | None:
+    """The first item whose word or label passes `test`, if over `share` of the items do."""
+    counts = Counter(getattr(item, part) for item in items)
+    passed = set(filter(test, counts))
+    if sum(counts[value] for value in passed) <= share * len(items):
+        return None
+    return next(item for item in items if getattr(item, part) in passed)
+
+
+def _is_sentence(text: str) -> bool:
+    return text.count(" ") >= 2 or (len(text) >= 8 and len(_WIDE.findall(text)) >= 8)
+
+
+def _is_several(label: str) -> bool:
+    tags = len(re.findall(r"(?<!\S)(?:O(?!\S)|[BI]-\S)", label))
+    return bool(_DATA.match(label)) or label.count(" ") > 4 or tags > 1
+
+
+def _check_tokens(source: Source, items: list[Item]) -> None:
+    if item := _most(items, "word", _DATA.match, 0.3):
+        raise source.error(
+            item.line,
+            f"the tokens are pieces of JSON or markup, such as {item.word!r:.60}. Leave out "
+            "--format and --delimiter, or export the data as JSONL.",
+        )
+    if item := _most(items, "word", _is_sentence, 0.45):
+        raise source.error(
+            item.line,
+            f"the tokens are whole sentences, such as {item.word!r:.60}. A tagger needs a tag for "
+            "each token, or spans, and cannot learn from one label for a text. If the file has "
+            "those, leave out --format and --delimiter.",
+        )
+    if item := _most(items, "word", _JOINED.fullmatch, 0.5):
+        raise source.error(
+            item.line, f"the tokens hold tags, as {item.word!r:.60} does. Pass --format inline."
+        )
+    for test, what in ((_NUMBER.fullmatch, "numbers"), (re.compile("O|[BI]-.+").fullmatch, "tags")):
+        if len(items) >= 3 and (item := _most(items, "word", test, 0.95)):
+            if what == "tags" and source.target == "ents":
+                raise source.error(item.line, f"the tokens are tags. {_COLUMNS}.")
+            source.note(f"the tokens are {what}: check --token-column", item.line, item.word)
+
+
+def _are_words(items: list[Item]) -> bool:
+    """Whether the labels are lower-case words, and new ones come as often as in running text."""
+    labels = {item.label for item in items}
+    words = [
+        w for w in labels if w.isalpha() and w == w.lower() and (len(w) > 3 or not w.isascii())
+    ]
+    return len(items) >= 25 and len(words) > 0.4 * len(labels) > 0.5 * len(items) ** 0.8
+
+
+def _check_labels(source: Source, items: list[Item]) -> None:
+    if not items:
+        return
+    entities = source.target == "ents"
+    marked = [item for item in items if item.label not in ("O", "*")]
+    if entities and (item := _most(marked, "label", BRACKETED.fullmatch, 0.25)):
+        raise source.error(
+            item.line,
+            f"entities in brackets, such as {item.label!r:.60}, are not read. Rewrite the column "
+            "as B-PER, I-PER and O, or export the data as CoNLL 2002.",
+        )
+    if odd := _most(marked, "label", _is_several, 0.3):
+        raise source.error(
+            odd.line,
+            f"the tags are lists or text, such as {odd.label!r:.60}. Give each token one tag, and "
+            "leave out --format and --delimiter.",
+        )
+    labels = {item.label for item in items}
+    if source.options.labels or (
+        entities and any(map(PREFIXED.fullmatch, labels - set("BIESLUM")))
+    ):
+        return
+    problem = ""
+    if item := _most(marked, "label", _NUMBER.fullmatch, 0.8):
+        classes = all(label.removeprefix("-").isdecimal() for label in labels)
+        if not classes or (len(labels) > 20 and len(labels) > len(items) / 2):
+            problem = "numbers"
+        elif source.target == "tag":
+            source.note("tags that are numbers, kept (--labels names them)", item.line, item.label)
+    else:
+        lettered = [item for item in items if item.word.isalpha()]
+        copies = sum(item.word.lower() == item.label.lower() for item in lettered)
+        # With no O and hardly a label used twice, even a few rows are not entities.
+        prose = entities and "O" not in labels and len(labels) > max(0.8 * len(items), 2)
+        prose = prose and sum(map(str.isupper, labels)) < len(labels) / 2
+        if prose or copies > max(len(lettered) / 2, 2) or _are_words(items):
+            problem = "words"
+    example = (marked or items)[0]
+    if problem and source.target == "tag" and source.options.tag_column:
+        source.note(f"tags that look like {problem}", example.line, example.label)
+    elif problem:
+        raise source.error(
+            example.line,
+            f"the tags are {problem}, such as {example.label!r:.60}, so this is not labelled "
+            f"text. {_COLUMNS}.",
+        )
+
+
+def _check_first_row(source: Source, items: list[Item]) -> None:
+    first, *rest = items
+    if source.options.header is None and len(rest) >= 3 and rest[0].line > first.line:
+        unique = all(first.label != item.label and first.word != item.word for item in rest)
+        others = len({item.label for item in rest})
+        if (
+            unique
+            and not PREFIXED.fullmatch(first.label)
+            and (others <= len(rest) / 2 or any(i.label == "O" for i in rest))
+        ):
+            what = "a first row like no other, read as a token (--header skips it)"
+            source.note(what, first.line, f"{first.word} {first.label}")
+
+
+def _check_lengths(source: Source, sentences: Sequence[Sentence]) -> None:
+    cure = "Put a blank line after each sentence, or name the column that numbers them"
+    if len(sentences) == 1 and len(sentences[0].words) > _ENDLESS:
+        raise source.error(
+            sentences[0].lines[0],
+            f"all {len(sentences[0].words):,} tokens are one sentence. {cure} with "
+            "--sentence-column.",
+        )
+    for sentence in sentences:
+        rows = len(set(sentence.lines)) if len(sentences) == 1 else 0
+        if len(sentence.words) > _LONG or rows > 60:
+            example = f"{len(sentence.words):,} tokens"
+            source.note("very long sentences: check the blank lines", sentence.lines[0], example)
+    if len(sentences) >= 5 and all(len(sentence.words) == 1 for sentence in sentences):
+        first = sentences[0]
+        source.note(
+            "every sentence is one token: check the blank lines", first.lines[0], first.words[0]
+        )

@@ -1,0 +1,252 @@
+"""Tables with a sentence a row: tokens and tags as lists or spaced out, or a text and its spans."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, permutations
+from typing import Any, NamedTuple
+
+from .cells import looks_listed, parse_cell
+from .columns import DELIMITERS
+from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, find_name, fitness, is_entity_column
+from .mentions import holds_spans
+from .records import TEXT_KEYS, read_records
+from .source import MAX_LINE, Passage, Record, Sentence, Source, split_at_spaces
+
+_SAMPLE = 200  # rows
+_SPAN_CELL = re.compile(
+    r"""\[\s*(\{\s*["']+\w+["']+\s*:|[\[(]\s*(\d+\s*,|["']))|\{\s*["']+\w+["']+\s*:"""
+)
+
+Row = tuple[int, list[str]]  # first line, cells
+
+
+class Table(NamedTuple):
+    delimiter: str
+    width: int
+    pairs: list[tuple[int, int]]  # columns that may be tokens and tags. None: there are spans.
+
+
+def _rows(source: Source, delimiter: str) -> Iterator[Row]:
+    # In most tab-separated corpora a quote is just a token.
+    bare = delimiter == "tab" and not re.search(
+        r'(?m)""|(?:^|\t)"[^"\t]*[\w\].]"(?:\t|$)', source.text
+    )
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    reader = csv.reader(
+        io.StringIO(source.decoded.removeprefix("\ufeff"), newline=""),  # offsets count a \r
+        delimiter=DELIMITERS[delimiter],
+        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
+        skipinitialspace=bool(re.match(r"[^\n,;]{1,30}[,;] \S", source.text.lstrip())),
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise source.error(
+            line, f"{error}. Close the quotes of the cell that starts here."
+        ) from None
+
+
+def _items(cell: str, tags: bool = False) -> list[Any]:
+    cell = cell.strip()
+    if isinstance(listed := parse_cell(cell), list):
+        return listed
+    items = cell.split() if "\n" in cell else split_at_spaces(cell)
+    if tags and "," in cell and "," not in items and all(i.endswith(",") for i in items[:-1]):
+        return [item.strip() for item in cell.split(",")] if len(cell) > 2 else items
+    return items
+
+
+def _table(source: Source) -> Table | None:
+    forced = source.options.delimiter
+    spans = _SPAN_CELL.search(source.text)
+    for delimiter in [forced] if forced else DELIMITERS:
+        if delimiter == "space":
+            continue
+        try:
+            sample = [cells for _, cells in islice(_rows(source, delimiter), _SAMPLE)]
+        except ValueError:
+            continue
+        sample = [cells for cells in sample if not cells[0].startswith("# ")] or [[""]]
+        widths = Counter(map(len, sample))
+        width = max(widths, key=lambda width: (widths[width], width))
+        if not 2 <= width <= 100 or widths[width] < len(sample) / 2:
+            continue
+        sample = [cells for cells in sample if len(cells) == width]
+        if pairs := _pairs(sample):
+            return Table(delimiter, width, pairs)
+        if spans and _has_spans(source, delimiter, sample):
+            return Table(delimiter, width, [])
+    return None
+
+
+def _has_spans(source: Source, delimiter: str, sample: list[list[str]]) -> bool:
+    """Whether some cell holds spans. They may be few, and far down."""
+    if sum(any(" " in c.strip() or len(c) > 12 for c in row) for row in sample) < len(sample) / 3:
+        return False
+    cells = (cell.strip() for _, row in _rows(source, delimiter) for cell in row)
+    parsed = (parse_cell(cell) for cell in cells if _SPAN_CELL.match(cell))
+    return any(isinstance(value, dict) or holds_spans(value) for value in parsed)
+
+
+def _pairs(sample: list[list[str]]) -> list[tuple[int, int]]:
+    """The pairs of columns whose cells have several items, and as many as each other."""
+    columns = {}
+    for i, column in enumerate(zip(*sample, strict=True)):
+        items = [_items(cell, tags=True) for cell in column]
+        flat = all(type(item) in (str, int) or item is None for each in items for item in each)
+        several = sum(len(e) > 1 or looks_listed(c) for c, e in zip(column, items, strict=True))
+        if flat and several >= len(sample) / 3:
+            columns[i] = items
+    pairs = []
+    for token, tag in permutations(columns, 2):
+        words = [_items(row[token]) for row in sample]
+        same = sum(1 < len(a) == len(b) for a, b in zip(words, columns[tag], strict=True))
+        tags = [str(item) for each in columns[tag] for item in each]
+        if same >= len(sample) * 0.3 or is_entity_column(tags):
+            pairs.append((token, tag))
+    return pairs
+
+
+def is_rows(source: Source) -> bool:
+    return _table(source) is not None
+
+
+def read_rows(source: Source) -> Iterator[Sentence | Passage]:
+    table = _table(source)
+    if table is None:
+        raise source.error(
+            1, "no columns hold a sentence and its tags or spans. Leave out --format."
+        )
+    names, rows = _header(source, table, list(_rows(source, table.delimiter)))
+    for line, cells in rows:
+        if len(cells) > table.width and any(cells[table.width :]) or len(cells) < table.width:
+            raise source.error(
+                line,
+                f"{len(cells)} column(s) where other rows have {table.width}. Mend the row: a "
+                f"cell that holds a {table.delimiter} needs quotes.",
+            )
+    token, tag = (
+        _named(source, names, given)
+        for given in (source.options.token_column, source.options.tag_column)
+    )
+    container = f"a sentence a row, {table.delimiter}-separated,"
+    if not table.pairs:
+        columns = zip(*(cells for _, cells in rows), strict=False)
+        listed = [
+            any(parse_cell(c.strip()) for c in column if _SPAN_CELL.match(c.strip()))
+            for column in columns
+        ]
+        records = [(line, _record(source, line, names, cells, listed)) for line, cells in rows]
+        keys = ("" if token is None else names[token], "" if tag is None else names[tag])
+        return read_records(source, records, container, keys)
+    if token is None or tag is None:
+        token, tag = _choose(source, table, names, rows, token, tag)
+    for line, cells in rows:
+        for cell in (cells[token], cells[tag]):
+            if looks_listed(cells[tag].strip()):
+                _parsed(source, line, cell.strip() if looks_listed(cell.strip()) else "")
+    records = [
+        (line, {names[token]: _items(cells[token]), names[tag]: _items(cells[tag], tags=True)})
+        for line, cells in rows
+    ]
+    return read_records(source, records, container, (names[token], names[tag]))
+
+
+def _header(source: Source, table: Table, rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """The names of the columns, which are their numbers if no row names them, and the data."""
+
+    def is_data(cells: list[str]) -> bool:
+        if any(looks_listed(cell.strip()) for cell in cells):
+            return True
+        if len(cells) < table.width:
+            return False
+        if not table.pairs:
+            return any(len(cell.split()) > 2 or cell.strip().isdecimal() for cell in cells)
+        tags = _items(cells[table.pairs[0][1]], tags=True)
+        later = {
+            item
+            for i in table.pairs[0]
+            for _, c in rows[1:_SAMPLE]
+            if c != cells and len(c) > i
+            for item in c[i].split()
+        }
+        both = [item for i in table.pairs[0] for item in cells[i].split()]
+        named = find_name(cells, (*TOKEN_NAMES, *TEXT_KEYS)) is not None and "O" not in both
+        return not named and (
+            len(tags) > 2 or any(is_entity_column([i]) or i in later for i in both)
+        )
+
+    start = next((at for at, (_, cells) in enumerate(rows[:11]) if is_data(cells)), 1)
+    above = [at for at in range(start) if len(rows[at][1]) == table.width]
+    at = max(above, key=lambda at: (sum(map(bool, rows[at][1])), -at), default=None)
+    if source.options.header is not None:
+        at = (at or 0) if source.options.header else None
+    numbers = [str(number) for number in range(1, table.width + 1)]
+    if at is None:
+        return numbers, rows
+    for line, cells in rows[:at]:
+        source.note("rows above the header, skipped", line, " ".join(cells)[:60])
+    header = rows[at][1]
+    names = [cell.strip() for cell in header]
+    names = [a if a and names.count(a) == 1 else b for a, b in zip(names, numbers, strict=False)]
+    return names + numbers[len(names) :], [row for row in rows[at:] if row[1] != header]
+
+
+def _named(source: Source, names: list[str], given: int | str | None) -> int | None:
+    places = {str(at + 1): at for at in range(len(names))} | {n: at for at, n in enumerate(names)}
+    if given is not None and str(given) not in places:
+        raise source.error(1, f"there is no column {given!r}. Name one of {', '.join(names)}.")
+    return places.get(str(given))
+
+
+def _choose(
+    source: Source,
+    table: Table,
+    names: list[str],
+    rows: list[Row],
+    token: int | None,
+    tag: int | None,
+) -> tuple[int, int]:
+    items = {
+        i: [str(item) for _, cells in rows[:_SAMPLE] for item in _items(cells[i], True)] or ["_"]
+        for i in {i for pair in table.pairs for i in pair}
+    }
+    shown = [name if i in items else "" for i, name in enumerate(names)]
+    if token is None:
+        token = find_name(shown, (*TOKEN_NAMES, *TEXT_KEYS))
+    if tag is None:
+        tag = find_name(shown, TAG_NAMES[source.target] + ANY_TAG_NAMES)
+
+    def likelihood(pair: tuple[int, int]) -> tuple[object, ...]:
+        words, tags = (items[i] for i in pair)
+        wordy = not is_entity_column(words), len(set(words)) >= 0.7 * len(set(tags))
+        return pair[0] == token, pair[1] == tag, wordy, -pair[0], fitness(tags, source.target)
+
+    return max(table.pairs, key=likelihood)
+
+
+def _parsed(source: Source, line: int, cell: str) -> Any:
+    value = parse_cell(cell)
+    if cell and (value is None or ... in value):
+        raise source.error(
+            line,
+            f"cannot read the list {cell[:60]!r}. Mend it, or if it was cut short, export the "
+            "data as JSONL.",
+        )
+    return value
+
+
+def _record(
+    source: Source, line: int, names: list[str], cells: list[str], listed: list[bool]
+) -> Record:
+    return {
+        name: _parsed(source, line, cell.strip()) if is_list else cell
+        for name, cell, is_list in zip(names, cells, listed, strict=False)
+    }
