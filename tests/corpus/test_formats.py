@@ -157,6 +157,30 @@ def test_other_shapes(load, content):
     assert shown(load(content)) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("text,start,end,label\nin,0,2,O\nNew York,3,11,B-L\n", ["in [New York L]"]),
+        ("Hà Nội\thà nội\tB-L\nrất\trất\tO\nxinh đẹp\txinh đẹp\tO\n", ["[Hà Nội L] rất xinh đẹp"]),
+        ('in\tO\t{"a": 1}\nOslo\tB-L\t{"a": 2}\n', ["in [Oslo L]"]),
+        ("# text = <b>in</b>\nin O\nOslo B-L\n", ["in [Oslo L]"]),
+        ("to_O Oslo_B-to_city\n", ["to [Oslo to_city]"]),
+        ("a\tO\n" * 4 + "in Oslo\tO B-L\n", ["a"] * 4 + ["in [Oslo L]"]),
+        (jsonl({"tokens": WORDS, "tags": TAGS}), EXPECTED),
+        (zipped({"README.md": "About", "all.txt": CONLL}), EXPECTED),
+        (
+            jsonl(
+                *({"text": "a b", "spans": s, "guess": [[2, 3, "X"]]} for s in ([[0, 1, "L"]], []))
+            ),
+            ["[a L] b", "a b"],
+        ),
+    ],
+    ids=range(9),
+)
+def test_lookalikes_of_other_formats(load, content, expected):
+    assert shown(load(content)) == expected
+
+
 def test_numbered_tags_in_cells(load):
     content = table(("id", "tokens", "ner_tags"), (0, np.array(WORDS[1]), np.array([0, 1])))
     assert shown(load(content, labels=["O", "B-LOC"])) == EXPECTED[1:]
@@ -207,7 +231,8 @@ def test_label_studio_csv(load):
 def test_brat(load, tmp_path):
     files = {
         "d/a.txt": "Hi\r\nNew\r\nYork and old big towns",
-        "d/a.ann": "T1\tLOC 4 7;9 13\tNew York\r\nT2\tX 18 21;26 31\told towns\r\nR1\tIn Arg1:T1\r\n",
+        "d/a.ann": "T1\tLOC 4 7;9 13\tNew York\r\n"
+        "T2\tX 18 21;26 31\told towns\r\nR1\tIn Arg1:T1\r\n",
         "d/more/b.txt": "Nothing",
         "d/more/b.ann": "",
         "d/c.txt": "Not seen",

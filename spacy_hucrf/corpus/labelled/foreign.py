@@ -35,6 +35,19 @@ def _json(*patterns: str) -> Callable[[Source], object]:
     return lambda source: all(re.search(p, source.text[:_PREVIEW].lstrip()) for p in wanted)
 
 
+def _span_rows(source: Source) -> bool:
+    """Whether offsets head two columns, and the rows hold sentences and not tokens."""
+    header, *rows = source.text[:_PREVIEW].strip().split("\n")
+    cells = [re.split("[,;\t]", row) for row in rows]
+    return (
+        all(re.search(rf'(?i)(^|[,;\t])"?(\w+_)?{edge}', header) for edge in ("start", "end"))
+        and not re.search(r"[\[{]", "".join([header, *rows[:1]]))
+        and sum(any(" " in cell.strip() for cell in row) for row in cells) > len(cells) / 2
+        and not re.search(r"(?m)[,;\t \"](O|B-\S+)([,;\t \"]|$)", "\n".join(rows))
+        and re.search(r"\d[,;\t]\d", "".join(rows)) is not None
+    )
+
+
 _BINARY = (
     Foreign(
         "an Excel or other office file",
@@ -90,15 +103,12 @@ _TEXTUAL = (
     Foreign(
         "text with entities marked inside it",
         _SPANS,
-        _text(r"[^\t\n{\"]*(<(\w+)[^<>\n]{0,80}>[^<>\t\n]{1,200}</\2>|<START:\w+> )"),
-    ),
-    Foreign(
-        "a table with one span a row",
-        f"Gather the spans of each text. {_SPANS}",
         _text(
-            r"(?i)(?=.*\b(text|sentence)\b)(?=.*[,;\t]\"?start)(?=.*[,;\t]\"?end)(?!.*(token|word|[\[{]))"
+            r"(?!#|nlu:)[^\t\n{\"]*(<(\w+)[^<>\n]{0,80}>[^<>\t\n]{1,200}</\2>|<START:\w+> "
+            r"|\[[^\[\]\n]{1,200}\]\(\w+\)|\[\w+ : \w)(?![^\n]*[ \t](O|[BI]-\S+)\n)"
         ),
     ),
+    Foreign("a table with one span a row", f"Gather the spans of each text. {_SPANS}", _span_rows),
     Foreign(
         "spaCy 2's training JSON",
         "Convert it with `python -m spacy convert`, and give the .spacy file",

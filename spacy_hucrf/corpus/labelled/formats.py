@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from .foreign import refuse_binary, refuse_textual
 from .json_file import is_json, read_json
 from .source import Passage, Sentence, Source, visible_files
 
+_ABOUT = re.compile(r"(?i)readme|licen[sc]e|thumbs\.db|desktop\.ini")
 _PART = re.compile(r"(?i)(?<![a-z])(train|dev|val|test)")
 
 
@@ -81,19 +83,33 @@ def _is_table(source: Source, found: str | None) -> bool:
     return found in (None, "columns", "rows")
 
 
-def folder_members(source: Source, packed: bool) -> list[Path]:
+def folder_members(source: Source, packed: bool) -> list[Source]:
     """The files to read in a folder, or in an archive that was `packed`."""
+    name, paths = _members(source, packed)
+    # A format that goes by names has claimed its files already.
+    options = (
+        replace(source.options, format=name) if name and FORMATS[name].by_name else source.options
+    )
+    return [
+        replace(source, path=path, options=options, member=str(path.relative_to(source.path)))
+        for path in paths
+    ]
+
+
+def _members(source: Source, packed: bool) -> tuple[str | None, list[Path]]:
     folder, forced = source.path, source.options.format
     if forced == "docbin" and (found := sorted(folder.rglob("*.spacy"))):
-        return found
+        return forced, found
     for name, each in FORMATS.items():
         if forced in (None, name) and (found := each.members(folder)):
-            return found
+            return name, found
     files = visible_files(folder)
+    files = [file for file in files if not _ABOUT.match(file.name)]
     names = [str(file.relative_to(folder)) for file in files]
     # Doccano packs a file for each annotator. The parts of a split must not be joined.
-    if packed and all(name.endswith(".jsonl") and not _PART.search(name) for name in names):
-        return files
+    annotators = all(name.endswith(".jsonl") and not _PART.search(name) for name in names)
+    if packed and (annotators or len(files) == 1):
+        return None, files
     raise HucrfError(
         f"{folder} holds {', '.join(names[:5]) or 'nothing'}{', ...' * (len(names) > 5)}. "
         f"{'Unpack it, and name' if packed else 'Name'} one labelled file, or a folder that holds "

@@ -7,6 +7,7 @@ from itertools import islice
 from .source import Sentence, Source, split_at_spaces
 
 _MARKS = "|/_"
+_PREFIX = re.compile(f"[{_MARKS}][BIESLU]-")
 _SAMPLE = 200  # lines
 
 
@@ -34,7 +35,7 @@ def is_inline(source: Source) -> bool:
     cell = re.compile(r"\S\t+\S|[,;]\w*[|/_]\w+[,;]")
     lines = [line for line in source.lines[:_SAMPLE] if line.strip()]
     widths = {len(split_at_spaces(line)) for line in lines}
-    tabular = len(widths) == 1 and len(lines) > 3 and all(map(cell.search, lines))
+    tabular = len(widths) == 1 and len(lines) > 3 and all(cell.search(line[:500]) for line in lines)
     return not tabular and _shape(source) is not None
 
 
@@ -52,7 +53,10 @@ def read_inline(source: Source) -> Iterator[Sentence]:
             continue
         words, tags = [], []
         for item in items:
-            parts = item.rsplit(mark, times)
+            # Word and label may both hold the mark, but a prefix shows where the tag starts.
+            prefix = _PREFIX.search(item, 1) if times == 1 and item.count(mark) > 1 else None
+            at = prefix.start() if prefix and prefix[0][0] == mark else 0
+            parts = [item[:at], item[at + 1 :]] if at else item.rsplit(mark, times)
             if len(parts) <= times or not all(parts):
                 raise source.error(
                     number,

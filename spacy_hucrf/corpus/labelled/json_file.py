@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from .layout import TOKEN_NAMES, plain_name
@@ -18,7 +19,7 @@ _WRAPPERS = ("data", "examples", "annotations", "records", "items")
 
 def is_json(source: Source) -> bool:
     named = source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-    return bool((_OPENING if named else _CERTAIN).match(source.text[:100_000].lstrip()))
+    return bool((_OPENING if named else _CERTAIN).match(source.text.lstrip()))
 
 
 def read_json(source: Source) -> Iterator[Sentence | Passage]:
@@ -44,6 +45,10 @@ def json_records(source: Source) -> Records:
     return records
 
 
+def _is_column(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(cell, list) for cell in value)
+
+
 def _unwrap(source: Source, value: Any) -> list[Any] | None:
     """The list of records that a whole-file value holds, if it is not itself a record."""
     match value:
@@ -58,6 +63,9 @@ def _unwrap(source: Source, value: Any) -> list[Any] | None:
             return records
         case dict() if not any(plain_name(key) in TOKEN_NAMES for key in value):
             return next((value[k] for k in _WRAPPERS if isinstance(value.get(k), list)), None)
+        case dict() if all(map(_is_column, value.values())):
+            # `datasets` gives a list for each column
+            return [dict(zip(value, row, strict=True)) for row in zip_longest(*value.values())]
         case dict() if all(isinstance(column, dict) for column in value.values()):
             # pandas writes a table column by column
             rows = next(iter(value.values()))

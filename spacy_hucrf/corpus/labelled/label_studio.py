@@ -14,10 +14,14 @@ _LINK = re.compile(r"(\w+://|/data/)\S+")
 
 
 def is_label_studio(source: Source) -> bool:
-    match source.json[0][1] if is_json(source) and source.json else None:
-        case [{"data": dict()} as task, *_] | ({"data": dict()} as task):
-            return any(isinstance(task.get(key), list) for key in _KEYS)
-    return False
+    task = source.json[0][1] if is_json(source) and source.json else None
+    if isinstance(task, list) and task:
+        task = task[0]
+    return (
+        isinstance(task, dict)
+        and isinstance(task.get("data"), dict)
+        and any(isinstance(task.get(key), list) for key in _KEYS)
+    )
 
 
 def read_label_studio(source: Source) -> Iterator[Passage]:

@@ -61,7 +61,7 @@ def stands_out(first: list[str], rows: list[list[str]]) -> bool:
         return False
     columns = list(zip(first, zip(*rows, strict=False), strict=False))
     return all(name not in column for name, column in columns if name) and any(
-        len(name) > 2
+        len(name) > 1
         and all(map(_is_code, column))
         and any(map(str.isupper, column))
         and (len(column) > 3 or "O" in column or at)

@@ -13,6 +13,7 @@ _LONG, _ENDLESS = 500, 5000  # tokens in a sentence
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/-]*(e[-+]?\d+)?%?")
 _DATA = re.compile(r"""[\[{(]+\s*["'{]\S|["']\w+["']\s*:|.*["'][\]}]+,?$|<\w+ \w+=""")
 _JOINED = re.compile(r"\S+[|/]([BI]-\S+|O)")
+_SEVERAL = re.compile(r"(O|[BI]-\S+) (O( |$)|[BI]-)")
 _WIDE = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 _COLUMNS = (
     "If other columns hold the tokens and tags, name them with --token-column and --tag-column"
@@ -48,7 +49,7 @@ def check_passages(source: Source, passages: Sequence[Passage]) -> None:
         )
     if item := _most(items, "label", _NUMBER.fullmatch, 0.5):
         source.note("labels that are numbers, kept as names", item.line, item.label)
-    if _are_words(items):
+    if sum(item.label == item.word for item in items) > max(len(items) / 2, 2):
         raise source.error(
             items[0].line,
             f"the labels are words, such as {items[0].label!r:.60}. Write each span as "
@@ -59,7 +60,7 @@ def check_passages(source: Source, passages: Sequence[Passage]) -> None:
 def _most(items: list[Item], part: str, test: Callable[[str], object], share: float) -> Item | None:
     """The first item whose word or label passes `test`, if over `share` of the items do."""
     counts = Counter(getattr(item, part) for item in items)
-    passed = set(filter(test, counts))
+    passed = {value for value in counts if test(value[:300])}
     if sum(counts[value] for value in passed) <= share * len(items):
         return None
     return next(item for item in items if getattr(item, part) in passed)
@@ -69,9 +70,8 @@ def _is_sentence(text: str) -> bool:
     return text.count(" ") >= 2 or (len(text) >= 8 and len(_WIDE.findall(text)) >= 8)
 
 
-def _is_several(label: str) -> bool:
-    tags = len(re.findall(r"(?<!\S)(?:O(?!\S)|[BI]-\S)", label))
-    return bool(_DATA.match(label)) or label.count(" ") > 4 or tags > 1
+def _is_text(label: str) -> bool:
+    return bool(_DATA.match(label)) or label.count(" ") > 4
 
 
 def _check_tokens(source: Source, items: list[Item]) -> None:
@@ -81,7 +81,8 @@ def _check_tokens(source: Source, items: list[Item]) -> None:
             f"the tokens are pieces of JSON or markup, such as {item.word!r:.60}. Leave out "
             "--format and --delimiter, or export the data as JSONL.",
         )
-    if item := _most(items, "word", _is_sentence, 0.45):
+    spaced = _most(items, "word", lambda word: " " in word, 0.75) if len(items) >= 4 else None
+    if item := _most(items, "word", _is_sentence, 0.45) or spaced:
         raise source.error(
             item.line,
             f"the tokens are whole sentences, such as {item.word!r:.60}. A tagger needs a tag for "
@@ -119,7 +120,7 @@ def _check_labels(source: Source, items: list[Item]) -> None:
             f"entities in brackets, such as {item.label!r:.60}, are not read. Rewrite the column "
             "as B-PER, I-PER and O, or export the data as CoNLL 2002.",
         )
-    if odd := _most(marked, "label", _is_several, 0.3):
+    if odd := _most(marked, "label", _is_text, 0.3) or _most(marked, "label", _SEVERAL.match, 0):
         raise source.error(
             odd.line,
             f"the tags are lists or text, such as {odd.label!r:.60}. Give each token one tag, and "
@@ -141,9 +142,11 @@ def _check_labels(source: Source, items: list[Item]) -> None:
         lettered = [item for item in items if item.word.isalpha()]
         copies = sum(item.word.lower() == item.label.lower() for item in lettered)
         # With no O and hardly a label used twice, even a few rows are not entities.
-        prose = entities and "O" not in labels and len(labels) > max(0.8 * len(items), 2)
-        prose = prose and sum(map(str.isupper, labels)) < len(labels) / 2
-        if prose or copies > max(len(lettered) / 2, 2) or _are_words(items):
+        prose = entities and "O" not in labels and len(labels) > 0.8 * len(items)
+        prose = (
+            prose and sum(map(str.isupper, labels)) < len(labels) / 2 and not source.options.scheme
+        )
+        if prose or copies > max(len(lettered) / 2, 2) or ("O" not in labels and _are_words(items)):
             problem = "words"
     example = (marked or items)[0]
     if problem and source.target == "tag" and source.options.tag_column:

@@ -93,12 +93,7 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:
             raise HucrfError(f"{source.path} is an archive in an archive. Unpack it first.")
         with unpacked(source) as inside:
             return _read(replace(source, path=inside), nlp, packed=True)
-    files = [source]
-    if source.path.is_dir():
-        files = [
-            replace(source, path=path, member=str(path.relative_to(source.path)))
-            for path in folder_members(source, packed)
-        ]
+    files = folder_members(source, packed) if source.path.is_dir() else [source]
     docs: list[Doc] = []
     placed: list[Placed] = []
     for file in files:

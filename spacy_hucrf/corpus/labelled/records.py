@@ -119,6 +119,8 @@ def _span_keys(records: Records) -> list[str]:
 
 def _spans(source: Source, line: int, record: Record, keys: dict[str, int]) -> Any:
     held = sorted((key for key in record if key in keys and record[key]), key=keys.__getitem__)
+    if any(key in keys and isinstance(record.get(key), list) for key in _SPAN_KEYS):
+        held = [key for key in held if key in _SPAN_KEYS or _from_label_studio(record[key])]
     for key in held:
         if not isinstance(record[key], list | dict):
             raise source.error(line, f"{key!r} must be a list of spans. Write [] for none.")
@@ -136,7 +138,7 @@ def _spans(source: Source, line: int, record: Record, keys: dict[str, int]) -> A
         return []
     else:
         chosen = held[0]
-        rivals = [key for key in held if key in _SPAN_KEYS and record[key] != record[chosen]]
+        rivals = [key for key in held if holds_spans(record[key]) and record[key] != record[chosen]]
         if rivals and chosen != "spans":
             raise source.error(
                 line,
@@ -144,7 +146,7 @@ def _spans(source: Source, line: int, record: Record, keys: dict[str, int]) -> A
                 "--tag-column.",
             )
     for key in held:
-        if record[key] != record[chosen]:
+        if holds_spans(record[key]) and record[key] != record[chosen]:
             source.note(f"spans under {key!r}, dropped for those under {chosen!r}", line, key)
     return record[chosen]
 
@@ -166,7 +168,10 @@ def _passages(
         line, record = next(((n, r) for n, r in records if r.get(keys[0])), records[0])
         shown = record.get(keys[0]) if holds_spans(record.get(keys[0])) else []
         usual = text_key(record, read_mentions(source, line, shown, "")) or ""
-        if not usual:
+        tokenised = usual.lower() not in TEXT_KEYS and _keys_of_lists(
+            records, (*TOKEN_NAMES, "sentence")
+        )
+        if not usual or tokenised:
             raise unknown_record(source, line, record)
     source.report.columns = f"text {usual!r}, spans {' or '.join(map(repr, keys))}"
     # Label Studio may list the tasks that nobody has annotated.

@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice, permutations
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
+from ...errors import HucrfError
 from .cells import looks_listed, parse_cell
 from .columns import DELIMITERS
 from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, find_name, fitness, is_entity_column
@@ -19,6 +20,7 @@ _SAMPLE = 200  # rows
 _SPAN_CELL = re.compile(
     r"""\[\s*(\{\s*["']+\w+["']+\s*:|[\[(]\s*(\d+\s*,|["']))|\{\s*["']+\w+["']+\s*:"""
 )
+_TAGS = re.compile(r"""(?<![\w-])(O|[BI]-[^\s,]{1,99})[\s,'"]+(O\b|[BI]-)""")  # two in a row
 
 Row = tuple[int, list[str]]  # first line, cells
 
@@ -26,7 +28,7 @@ Row = tuple[int, list[str]]  # first line, cells
 class Table(NamedTuple):
     delimiter: str
     width: int
-    pairs: list[tuple[int, int]]  # columns that may be tokens and tags. None: there are spans.
+    pairs: list[tuple[int, int]]  # columns that may be tokens and tags. If none, there are spans.
 
 
 def _rows(source: Source, delimiter: str) -> Iterator[Row]:
@@ -64,54 +66,77 @@ def _items(cell: str, tags: bool = False) -> list[Any]:
 
 
 def _table(source: Source) -> Table | None:
-    forced = source.options.delimiter
-    spans = _SPAN_CELL.search(source.text)
-    for delimiter in [forced] if forced else DELIMITERS:
-        if delimiter == "space":
-            continue
+    """The table under the delimiter that gives the most even rows, if it has a sentence a row."""
+    samples = []
+    for delimiter in [source.options.delimiter] if source.options.delimiter else DELIMITERS:
         try:
-            sample = [cells for _, cells in islice(_rows(source, delimiter), _SAMPLE)]
-        except ValueError:
+            rows = [cells for _, cells in islice(_rows(source, delimiter), _SAMPLE)]
+        except HucrfError:
             continue
-        sample = [cells for cells in sample if not cells[0].startswith("# ")] or [[""]]
-        widths = Counter(map(len, sample))
+        rows = [cells for cells in rows if not cells[0].startswith("# ")] or [[""]]
+        widths = Counter(map(len, rows))
         width = max(widths, key=lambda width: (widths[width], width))
-        if not 2 <= width <= 100 or widths[width] < len(sample) / 2:
-            continue
-        sample = [cells for cells in sample if len(cells) == width]
-        if pairs := _pairs(sample):
-            return Table(delimiter, width, pairs)
-        if spans and _has_spans(source, delimiter, sample):
-            return Table(delimiter, width, [])
+        if delimiter != "space" and 2 <= width <= 100 and widths[width] >= len(rows) / 2:
+            sample = [cells for cells in rows if len(cells) == width]
+            samples.append((len(sample) / len(rows), delimiter, sample))
+    for evenness, delimiter, sample in samples:
+        if evenness == max(each[0] for each in samples):
+            pairs = _pairs(sample, source.options.format == "rows")
+            if pairs or _has_spans(source, delimiter, sample):
+                return Table(delimiter, len(sample[0]), pairs)
     return None
 
 
+def _is_span_column(cells: Sequence[str]) -> bool:
+    """Spans may be few, and far down. Mappings count only if the column holds nothing else."""
+    filled = [cell for cell in map(str.strip, cells) if cell]
+    values = (parse_cell(cell) for cell in filled if _SPAN_CELL.match(cell))
+    mappings = sum(map(looks_listed, filled)) >= len(filled) - 1  # one may be a header
+    return any(holds_spans(value) or (mappings and isinstance(value, dict)) for value in values)
+
+
 def _has_spans(source: Source, delimiter: str, sample: list[list[str]]) -> bool:
-    """Whether some cell holds spans. They may be few, and far down."""
-    if sum(any(" " in c.strip() or len(c) > 12 for c in row) for row in sample) < len(sample) / 3:
+    if not _SPAN_CELL.search(source.text) or _has_single_tags(sample):
         return False
-    cells = (cell.strip() for _, row in _rows(source, delimiter) for cell in row)
-    parsed = (parse_cell(cell) for cell in cells if _SPAN_CELL.match(cell))
-    return any(isinstance(value, dict) or holds_spans(value) for value in parsed)
+    rows = [cells for _, cells in _rows(source, delimiter) if len(cells) == len(sample[0])]
+    return any(map(_is_span_column, zip(*rows, strict=True)))
 
 
-def _pairs(sample: list[list[str]]) -> list[tuple[int, int]]:
-    """The pairs of columns whose cells have several items, and as many as each other."""
-    columns = {}
-    for i, column in enumerate(zip(*sample, strict=True)):
-        items = [_items(cell, tags=True) for cell in column]
-        flat = all(type(item) in (str, int) or item is None for each in items for item in each)
-        several = sum(len(e) > 1 or looks_listed(c) for c, e in zip(column, items, strict=True))
-        if flat and several >= len(sample) / 3:
-            columns[i] = items
+def _has_single_tags(sample: list[list[str]]) -> bool:
+    """Whether a column has one entity tag a row, as it does in a table of tokens."""
+    return any(
+        "O" in column and is_entity_column(column) and not any(map(_TAGS.search, column))
+        for column in zip(*sample, strict=True)
+    )
+
+
+def _pairs(sample: list[list[str]], forced: bool) -> list[tuple[int, int]]:
+    """The pairs of columns whose cells may be a sentence's tokens and its tags."""
+    if _has_single_tags(sample) and not forced:
+        return []
+    columns = {
+        i: column
+        for i, column in enumerate(zip(*sample, strict=True))
+        if any(len(_items(cell, tags=True)) > 1 or looks_listed(cell) for cell in column)
+        and not any(_SPAN_CELL.match(cell.strip()) for cell in column)
+    }
+    words = {i: [_items(cell) for cell in column] for i, column in columns.items()}
     pairs = []
-    for token, tag in permutations(columns, 2):
-        words = [_items(row[token]) for row in sample]
-        same = sum(1 < len(a) == len(b) for a, b in zip(words, columns[tag], strict=True))
-        tags = [str(item) for each in columns[tag] for item in each]
-        if same >= len(sample) * 0.3 or is_entity_column(tags):
-            pairs.append((token, tag))
-    return pairs
+    for tag, column in columns.items():
+        tags = [_items(cell, tags=True) for cell in column]
+        flat = [str(item) for each in tags for item in each]
+        entities = is_entity_column(flat) and any(map(_TAGS.search, column))
+        for token in columns.keys() - {tag}:
+            # A lemma has as many parts as its word, but is not its tags.
+            same = sum(
+                (len(a) > 1 or looks_listed(cell))
+                and len(a) == len(b)
+                and str(a).lower() != str(b).lower()
+                for a, b, cell in zip(words[token], tags, column, strict=True)
+            )
+            if entities or same >= (1 if forced else 0.3 * len(sample)):
+                pairs.append((token, tag))
+    return sorted(pairs)
 
 
 def is_rows(source: Source) -> bool:
@@ -139,19 +164,16 @@ def read_rows(source: Source) -> Iterator[Sentence | Passage]:
     container = f"a sentence a row, {table.delimiter}-separated,"
     if not table.pairs:
         columns = zip(*(cells for _, cells in rows), strict=False)
-        listed = [
-            any(parse_cell(c.strip()) for c in column if _SPAN_CELL.match(c.strip()))
-            for column in columns
-        ]
+        listed = list(map(_is_span_column, columns))
         records = [(line, _record(source, line, names, cells, listed)) for line, cells in rows]
         keys = ("" if token is None else names[token], "" if tag is None else names[tag])
         return read_records(source, records, container, keys)
     if token is None or tag is None:
         token, tag = _choose(source, table, names, rows, token, tag)
     for line, cells in rows:
-        for cell in (cells[token], cells[tag]):
-            if looks_listed(cells[tag].strip()):
-                _parsed(source, line, cell.strip() if looks_listed(cell.strip()) else "")
+        if looks_listed(cells[tag].strip()):
+            for cell in filter(looks_listed, (cells[token].strip(), cells[tag].strip())):
+                _parsed(source, line, cell)
     records = [
         (line, {names[token]: _items(cells[token]), names[tag]: _items(cells[tag], tags=True)})
         for line, cells in rows
