@@ -138,6 +138,7 @@ def test_a_sentence_a_row(load, mark, header, write):
             for joint in ("/", "|", "_", "|NN|", "/NN/")
         ),
         "Palabra\tEtiqueta\n" + CONLL,
+        "Mi corpus\t\n\nPalabra\tEtiqueta\n" + CONLL,
         "词\t标签\n" + CONLL,
         CONLL.replace("\n", "\r\r\n"),
         CONLL.replace("\n", "\r"),
@@ -373,6 +374,8 @@ def test_sentence_numbers_that_restart_in_each_document(load):
     rows = [(doc, 1, w, t) for doc, p in enumerate(PAIRS) for w, t in zip(*p, strict=True)]
     assert shown(load(table(*rows))) == EXPECTED
     assert shown(load(table(("doc", "sentence", "word", "tag"), *rows))) == EXPECTED
+    spaced = table(("doc", "sentence", "word", "tag"), rows[0], (), *rows[1:])
+    assert shown(load(spaced)) == EXPECTED
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from .schemes import PREFIXED
 from .source import Sentence, Source, split_at_spaces
 
 DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+GUESSED_HEADER = "a first row read as the header (--no-header keeps it)"
 
 _SAMPLE = 5000  # rows that the guesses rest on
 _TITLE_ROWS = 10  # how far down a header may be
@@ -118,14 +119,12 @@ def _rows(source: Source, delimiter: str) -> tuple[list[Row], set[int], set[int]
 
 def _without_header(source: Source, rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The column names, if any, and the rows below them."""
-    at = _find_header(rows) if source.options.header is not False else None
-    if at is None and not source.options.header:
-        data = [row for row in rows[:_SAMPLE] if row[1][0][:1] != "#"]
-        below = [cells for _, cells in data[1:] if cells != data[0][1]]
-        if source.options.header is False or not below or not stands_out(data[0][1], below):
-            return [], rows
-        at, what = rows.index(data[0]), "a first row read as the header (--no-header keeps it)"
-        source.note(what, data[0][0], source.lines[data[0][0] - 1][:60])
+    given = source.options.header
+    at = None if given is False else _find_header(rows)
+    if at is None and given is None and (at := _find_unknown_header(rows)) is not None:
+        source.note(GUESSED_HEADER, rows[at][0], source.lines[rows[at][0] - 1][:60])
+    if at is None and not given:
+        return [], rows
     for number, _ in rows[: at or 0]:
         source.note("rows above the header, skipped", number, source.lines[number - 1][:60])
     header = rows[at or 0][1]
@@ -139,6 +138,17 @@ def _find_header(rows: list[Row]) -> int | None:
         if any(cell.isupper() or PREFIXED.fullmatch(cell) for cell in cells[1:]):
             break  # a tag: the data has begun
     return None
+
+
+def _find_unknown_header(rows: list[Row]) -> int | None:
+    """The first row that is not a title or a comment, if it stands out from those below."""
+    data = [at for at, (_, cells) in enumerate(rows[:_SAMPLE]) if cells[0][:1] != "#"]
+    at = next((at for at in data[:_TITLE_ROWS] if sum(map(bool, rows[at][1])) > 1), None)
+    if at is None:
+        return None
+    first = rows[at][1]
+    below = [rows[i][1] for i in data if i > at and rows[i][1] != first]
+    return at if below and stands_out(first, below) else None
 
 
 def _without_ranges(source: Source, rows: list[Row]) -> list[Row]:

@@ -10,7 +10,7 @@ from .rasa import RASA_EXTRAS
 from .records import read_records
 from .source import Passage, Records, Sentence, Source
 
-_OPENING = re.compile(r"\s*(?:```\w*\s*)?[\[{]")
+_OPENING = re.compile(r"\s*(?:```\w*\s*)?(?:[\[{]|//\s|/\*)")
 _CERTAIN = re.compile(
     r'\s*(?:```\w*\s)?(?:[\s\[]*(?:null,\s*)*\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*"(?:[^"\\\n]|\\.)*",\s*\{)'
 )

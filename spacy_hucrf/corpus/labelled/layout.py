@@ -133,8 +133,9 @@ def find_layout(
                 what = "other columns of entities, dropped (--tag-column reads one)"
                 source.note(what, line, f"column {i + 1}")
     groups = [i for i in runs if i < token]
-    if not separated and (named := find_name(header, _DOCUMENT_NAMES)) is not None:
-        groups += [named] if named not in (token, tag) else []
+    named = find_name(header, _DOCUMENT_NAMES)
+    if named is not None and named not in (token, tag):
+        groups.append(named)
     roles = {"token": token, "tag": tag, "sentence": sentence}
     source.report.columns = (
         ", ".join(

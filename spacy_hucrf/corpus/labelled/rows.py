@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 from ...errors import HucrfError
 from .cells import looks_listed, parse_cell
-from .columns import DELIMITERS
+from .columns import DELIMITERS, GUESSED_HEADER
 from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, find_name, fitness, is_entity_column
 from .mentions import holds_spans
 from .records import TEXT_KEYS, read_records
 from .source import MAX_LINE, Passage, Record, Sentence, Source, split_at_spaces
 
 _SAMPLE = 200  # rows
+_TOKEN_NAMES = (*TOKEN_NAMES, *TEXT_KEYS)
 _SPAN_CELL = re.compile(
     r"""\[\s*(\{\s*["']+\w+["']+\s*:|[\[(]\s*(\d+\s*,|["']))|\{\s*["']+\w+["']+\s*:"""
 )
@@ -121,7 +122,7 @@ def _pairs(sample: list[list[str]], forced: bool) -> list[tuple[int, int]]:
         and not any(_SPAN_CELL.match(cell.strip()) for cell in column)
     }
     words = {i: [_items(cell) for cell in column] for i, column in columns.items()}
-    pairs = []
+    pairs, enough = [], 1 if forced else 0.3 * len(sample)
     for tag, column in columns.items():
         tags = [_items(cell, tags=True) for cell in column]
         flat = [str(item) for each in tags for item in each]
@@ -134,7 +135,7 @@ def _pairs(sample: list[list[str]], forced: bool) -> list[tuple[int, int]]:
                 and str(a).lower() != str(b).lower()
                 for a, b, cell in zip(words[token], tags, column, strict=True)
             )
-            if entities or same >= (1 if forced else 0.3 * len(sample)):
+            if entities or same >= enough:
                 pairs.append((token, tag))
     return sorted(pairs)
 
@@ -151,7 +152,7 @@ def read_rows(source: Source) -> Iterator[Sentence | Passage]:
         )
     names, rows = _header(source, table, list(_rows(source, table.delimiter)))
     for line, cells in rows:
-        if len(cells) > table.width and any(cells[table.width :]) or len(cells) < table.width:
+        if any(cells[table.width :]) or len(cells) < table.width:
             raise source.error(
                 line,
                 f"{len(cells)} column(s) where other rows have {table.width}. Mend the row: a "
@@ -181,31 +182,27 @@ def read_rows(source: Source) -> Iterator[Sentence | Passage]:
     return read_records(source, records, container, (names[token], names[tag]))
 
 
+def _is_data(table: Table, cells: list[str], rows: list[Row]) -> bool:
+    """Whether one of the first `rows` holds a sentence, and not a title or names of columns."""
+    if any(looks_listed(cell.strip()) for cell in cells):
+        return True
+    if len(cells) < table.width:
+        return False
+    if not table.pairs:
+        return any(len(cell.split()) > 2 or cell.strip().isdecimal() for cell in cells)
+    pair = table.pairs[0]
+    items = [item for i in pair for item in cells[i].split()]
+    if find_name(cells, _TOKEN_NAMES) is not None and "O" not in items:
+        return False
+    others = [row for _, row in rows[:_SAMPLE] if row != cells and len(row) == table.width]
+    seen = {item for row in others for i in pair for item in row[i].split()}
+    several = len(_items(cells[pair[1]], tags=True)) > 2
+    return several or any(item in seen or is_entity_column([item]) for item in items)
+
+
 def _header(source: Source, table: Table, rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The names of the columns, which are their numbers if no row names them, and the data."""
-
-    def is_data(cells: list[str]) -> bool:
-        if any(looks_listed(cell.strip()) for cell in cells):
-            return True
-        if len(cells) < table.width:
-            return False
-        if not table.pairs:
-            return any(len(cell.split()) > 2 or cell.strip().isdecimal() for cell in cells)
-        tags = _items(cells[table.pairs[0][1]], tags=True)
-        later = {
-            item
-            for i in table.pairs[0]
-            for _, c in rows[1:_SAMPLE]
-            if c != cells and len(c) > i
-            for item in c[i].split()
-        }
-        both = [item for i in table.pairs[0] for item in cells[i].split()]
-        named = find_name(cells, (*TOKEN_NAMES, *TEXT_KEYS)) is not None and "O" not in both
-        return not named and (
-            len(tags) > 2 or any(is_entity_column([i]) or i in later for i in both)
-        )
-
-    start = next((at for at, (_, cells) in enumerate(rows[:11]) if is_data(cells)), 1)
+    start = next((at for at, row in enumerate(rows[:11]) if _is_data(table, row[1], rows)), 1)
     above = [at for at in range(start) if len(rows[at][1]) == table.width]
     at = max(above, key=lambda at: (sum(map(bool, rows[at][1])), -at), default=None)
     if source.options.header is not None:
@@ -215,7 +212,9 @@ def _header(source: Source, table: Table, rows: list[Row]) -> tuple[list[str], l
         return numbers, rows
     for line, cells in rows[:at]:
         source.note("rows above the header, skipped", line, " ".join(cells)[:60])
-    header = rows[at][1]
+    line, header = rows[at]
+    if source.options.header is None and find_name(header, _TOKEN_NAMES) is None:
+        source.note(GUESSED_HEADER, line, " ".join(header)[:60])
     names = [cell.strip() for cell in header]
     names = [a if a and names.count(a) == 1 else b for a, b in zip(names, numbers, strict=False)]
     return names + numbers[len(names) :], [row for row in rows[at:] if row[1] != header]
@@ -242,7 +241,7 @@ def _choose(
     }
     shown = [name if i in items else "" for i, name in enumerate(names)]
     if token is None:
-        token = find_name(shown, (*TOKEN_NAMES, *TEXT_KEYS))
+        token = find_name(shown, _TOKEN_NAMES)
     if tag is None:
         tag = find_name(shown, TAG_NAMES[source.target] + ANY_TAG_NAMES)
 
