@@ -9,6 +9,7 @@ What is left, conjunctions and lexicon matches, has a key for each token.
 """
 
 from libc.math cimport sqrtf
+from libc.string cimport memcpy
 
 from ._vector cimport prefetch
 
@@ -52,6 +53,20 @@ cdef class Batch:
         for t in range(self.n_tokens):
             origins[t] = self.origin[t]
         return result
+
+    def distinct_attributes(self, int start, int stop):
+        """Those columns of `words.attributes`, once for each distinct word of the tokens."""
+        if not 0 <= start < stop <= self.words.attributes.shape[1]:
+            raise IndexError(start, stop)
+        result = np.empty((self.n_tokens, stop - start), np.uint64)
+        cdef uint64_t[:, ::1] out = result
+        cdef Table seen = Table(None, self.n_tokens)
+        cdef int t, n = 0
+        for t in range(self.n_tokens):
+            if seen.put(self.word[t]) == n:
+                memcpy(&out[n, 0], &self.words.attributes[self.word[t], start], 8 * (stop - start))
+                n += 1
+        return result[:n]
 
     def spread(
         self, const int32_t[::1] path, const uint64_t[:, ::1] values, const uint64_t[:, ::1] gaps
@@ -276,6 +291,14 @@ cdef class Extractor:
             n += self.n_conjunctions
             ends[i] = n
         return results[0][:n], results[1][:n], results[2]
+
+    def marks_of(self, Batch batch):
+        """(tokens, lexicons): each token's place in a match, as `mark` numbers them, or 0."""
+        result = np.zeros((batch.n_tokens, self.n_lexicons), np.uint8)
+        cdef uint8_t[:, ::1] out = result
+        if result.size:
+            memcpy(&out[0, 0], batch.marks, result.size)
+        return result
 
     def links_of(self, Batch batch, int t):
         """(word, view, weight) for each link of token t."""

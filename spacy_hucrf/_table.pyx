@@ -2,6 +2,9 @@
 # cython: initializedcheck=False, auto_pickle=False
 """Hashes of strings, and the table that numbers them."""
 
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
 import numpy as np
 
 
@@ -72,4 +75,41 @@ def hash_prefixes(const uint64_t[::1] values, const int32_t[::1] lengths):
             state = mix(state, values[i])
             hashes[i] = state
         start += lengths[run]
+    return result
+
+
+def first_found(dict rows, const uint64_t[:, :] keys):
+    """For each row of `keys`, the value in `rows` of the first key that is there, or -1."""
+    result = np.full(keys.shape[0], -1, np.int64)
+    cdef int64_t[::1] found = result
+    cdef Py_ssize_t i, k
+    for i in range(keys.shape[0]):
+        for k in range(keys.shape[1]):
+            if k == 0 or keys[i, k] != keys[i, k - 1]:
+                row = rows.get(keys[i, k])
+                if row is not None:
+                    found[i] = row
+                    break
+    return result
+
+
+def hash_rows(const unsigned char[:, ::1] table, const int64_t[::1] rows):
+    """A hash of the bytes of each of those rows, for use in this process; 0 for no such row."""
+    result = np.zeros(rows.shape[0], np.uint64)
+    cdef uint64_t[::1] hashes = result
+    cdef Py_ssize_t i, k, width = table.shape[1], whole = width // 8
+    cdef uint64_t total, piece
+    cdef const unsigned char* row
+    for i in range(rows.shape[0]):
+        if i + 2 < rows.shape[0] and 0 <= rows[i + 2] < table.shape[0]:
+            for k in range(0, width, 64):
+                prefetch(&table[rows[i + 2], k])
+        if 0 <= rows[i] < table.shape[0]:
+            row, piece = &table[rows[i], 0], 0
+            memcpy(&piece, row + 8 * whole, width % 8)
+            total = mix(1, piece)
+            for k in range(whole):  # a sum, so that no step waits for the one before
+                memcpy(&piece, row + 8 * k, 8)
+                total += mix(k * 0x9E3779B97F4A7C15ULL, piece)
+            hashes[i] = total
     return result

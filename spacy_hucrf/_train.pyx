@@ -35,6 +35,7 @@ cdef struct Settings:
     float decorrelation  # weight of a penalty on their covariances within a sequence
     float negligible  # marginals and gradients under this are skipped
     float average_power  # step t has weight t ** power in the average; negative: no average
+    double average_unit  # the step whose weight is 1
 
 
 cdef class Trainer:
@@ -153,7 +154,9 @@ cdef class Trainer:
                 self.lag = self.clock
                 self.steps += 1
                 if self.settings.average_power >= 0:
-                    self.clock += (self.steps / 1000) ** self.settings.average_power
+                    self.clock += (
+                        (self.steps / self.settings.average_unit) ** self.settings.average_power
+                    )
                 self.read(batch, &tokens[bounds[s]], n)
                 for t in range(n if self.n_extra else 0):
                     memcpy(

@@ -1,10 +1,19 @@
 """The error for faults that the user can put right, and a check of settings that raises it."""
 
+import warnings
 from collections.abc import Collection, Mapping
 
 
 class HucrfError(ValueError):
     """Bad input or settings. The message names the place, the cause and the cure."""
+
+
+class HucrfWarning(UserWarning):
+    """Work goes on, but probably not as the user meant. The message names the cure."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, HucrfWarning, stacklevel=2)
 
 
 def check_settings(

@@ -7,6 +7,7 @@ multiple of 64 bytes) and a CRC-32 of all that. The header names the file's kind
 import json
 import math
 import os
+import re
 import shutil
 import struct
 import uuid
@@ -22,6 +23,7 @@ from .errors import HucrfError
 
 MAGIC = b"\x89HUCRF\r\n"
 ALIGNMENT = 64
+_NUMBERS = re.compile(r"[<|][biuf][1248]\Z")  # the types that an array may have
 
 # kind: (the version we write, the command that makes such a file)
 FORMATS = {
@@ -64,36 +66,62 @@ def write(path: Path, kind: str, meta: Meta, arrays: Mapping[str, np.ndarray]) -
         file.writelines(_pieces(kind, meta, arrays))
 
 
+def _cure(kind: str) -> str:
+    return f"Restore it from a copy, or make it again with `{FORMATS[kind][1]}`."
+
+
+def damaged(source: object, kind: str, fault: str) -> HucrfError:
+    return HucrfError(f"{source} is damaged: {fault.removesuffix('.')}. {_cure(kind)}")
+
+
 def loads(data: bytes | np.ndarray, kind: str, source: object) -> tuple[Meta, Arrays]:
-    """Check and open a container. The arrays are views of `data`; errors name `source`."""
+    """Open a sound container. The arrays are views of `data`; errors name `source`.
+
+    What it holds is not checked: open a user's file through layouts.py.
+    """
     raw = np.frombuffer(data, np.uint8)
     newest, command = FORMATS[kind]
-    cure = f"Restore it from a copy, or make it again with `{command}`."
     if raw[:8].tobytes() != MAGIC:
-        raise HucrfError(f"{source} is not a spacy_hucrf {kind} file, or is damaged. {cure}")
+        raise HucrfError(f"{source} is not a spacy_hucrf {kind} file, or is damaged. {_cure(kind)}")
     if len(raw) < 20 or raw[-4:].tobytes() != struct.pack("<I", zlib.crc32(raw[:-4].data)):
-        raise HucrfError(f"{source} is truncated or damaged: its checksum is wrong. {cure}")
+        raise HucrfError(f"{source} is truncated or damaged: its checksum is wrong. {_cure(kind)}")
     end = 16 + struct.unpack("<Q", raw[8:16].tobytes())[0]
-    header = json.loads(raw[16:end].tobytes())
-    if header["kind"] != kind:
+    try:
+        header = json.loads(raw[16:end].tobytes())
+        found, version = header["kind"], header["version"]
+        if type(version) is not int or version < 1:
+            raise ValueError
+        if found == kind and version <= newest:
+            return {**header["meta"]}, _views(raw[:-4], end, header["arrays"])
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        raise damaged(source, kind, "its header does not describe its contents") from None
+    if found != kind:
         raise HucrfError(
-            f"{source} is a {header['kind']} file, where a {kind} file from `{command}` is needed."
+            f"{source} is a {found!s:.40} file, where a {kind} file from `{command}` is needed."
         )
-    if header["version"] > newest:
-        raise HucrfError(
-            f"{source} has format version {header['version']}, and this release reads up to "
-            f"{newest}. Upgrade spacy-hucrf."
-        )
+    raise HucrfError(
+        f"{source} has format version {version}, and this release reads up to {newest}. Upgrade "
+        "spacy-hucrf."
+    )
+
+
+def _views(raw: np.ndarray, end: int, layout: list[Any]) -> Arrays:
+    """The arrays that follow a header's `end`, which must fill `raw`."""
     arrays = {}
-    for name, dtype, shape in header["arrays"]:
+    for name, dtype, shape in layout:
+        sizes = all(type(size) is int and size >= 0 for size in shape)
+        if not (sizes and isinstance(name, str) and name not in arrays and _NUMBERS.match(dtype)):
+            raise ValueError
         start = end + -end % ALIGNMENT
         end = start + math.prod(shape) * np.dtype(dtype).itemsize
         arrays[name] = raw[start:end].view(dtype).reshape(shape)
-    return header["meta"], arrays
+    if end + -end % ALIGNMENT != len(raw):
+        raise ValueError
+    return arrays
 
 
 def read(path: Path, kind: str, *, mmap: bool = False) -> tuple[Meta, Arrays]:
-    """Check and open a container file. With `mmap` its arrays stay on disk, read-only."""
+    """Open a container file, as `loads` does. With `mmap` its arrays stay on disk, read-only."""
     if not path.is_file():
         raise HucrfError(
             f"The {kind} file {path} is missing. Check the path, or make it with "

@@ -40,6 +40,7 @@ class Clusters:
         meta, arrays = self._labels.read_senses()
         self._senses = Senses.unpack(meta, arrays)
         self._words = storage.unpack_strings(arrays["strings"])
+        self._respell: bool = meta.get("normalises", False)
         self._cluster_of, self._counts = arrays["cluster_of"], arrays["counts"]
         self._first, self._row_of = self._senses.first, self._senses.row_of
 
@@ -82,11 +83,12 @@ class Clusters:
 
     def label(self, sentences: Iterable[Sequence[str]]) -> np.ndarray:
         """The pseudo-label of each token of new text, end to end; -1 for none."""
-        rows = rows_of(self._words, (word for words in sentences for word in (*words, "")))
+        tokens = (word for words in sentences for word in (*words, ""))
+        rows = rows_of(self._words, tokens, self._respell)
         return self._cluster_of[self._senses.assign(rows)[rows != 0]]
 
     def _row(self, word: str) -> int:
-        row = int(rows_of(self._words, [word])[0])
+        row = int(rows_of(self._words, [word], self._respell)[0])
         if row < FIRST_WORD:
             raise HucrfError(
                 f"{word!r} is not among the words clustered in {self._labels.path}. Mind its case, "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import storage
+from .. import layouts, storage
 from ..corpus.shards import Shards, shard_name
 from ..errors import HucrfError
 from .senses import Clustering, Senses
@@ -31,7 +31,7 @@ def write_labels(folder: Path, text: "Text", clustering: Clustering, method: str
     arrays.update(
         cluster_of=cluster_of, counts=counts, strings=storage.pack_strings(text.lexicon.words)
     )
-    storage.write(folder / _SENSES, "senses", {**meta, "stamp": stamp}, arrays)
+    storage.write(folder / _SENSES, "senses", {**meta, "stamp": stamp, "normalises": True}, arrays)
     _write_index(folder, text.shards, method, int(cluster_of.max()) + 1, stamp)
 
 
@@ -72,7 +72,7 @@ class PseudoLabels:
 
     def __init__(self, path: Path) -> None:
         self.path = Path(path).absolute()
-        index, _ = storage.read(self.path / INDEX, "labels")
+        index, _ = layouts.LABEL_INDEX.read(self.path / INDEX)
         self.method: str = index["method"]
         self.n_labels: int = index["n_labels"]
         self.shards_fingerprint: str = index["shards_fingerprint"]
@@ -80,7 +80,7 @@ class PseudoLabels:
 
     def labels(self, i: int) -> np.ndarray:
         """Labels (int16) parallel to `Shards.ids(i)`: -1 for separators and unlabelled tokens."""
-        return self._read(shard_name(i), "labels", i)[1]["labels"]
+        return self._read(shard_name(i), layouts.LABELS, i)[1]["labels"]
 
     def check(self, shards: Shards) -> None:
         """Refuse shards other than those that were labelled."""
@@ -91,10 +91,12 @@ class PseudoLabels:
             )
 
     def read_senses(self) -> tuple[storage.Meta, storage.Arrays]:
-        return self._read(_SENSES, "senses", None)
+        return self._read(_SENSES, layouts.SENSES, None)
 
-    def _read(self, name: str, kind: str, shard: int | None) -> tuple[storage.Meta, storage.Arrays]:
-        meta, arrays = storage.read(self.path / name, kind, mmap=True)
+    def _read(
+        self, name: str, layout: layouts.Layout, shard: int | None
+    ) -> tuple[storage.Meta, storage.Arrays]:
+        meta, arrays = layout.read(self.path / name, mmap=True, n_labels=self.n_labels)
         if (meta.get("stamp"), meta.get("shard")) != (self.stamp, shard):
             raise HucrfError(
                 f"{self.path / name} does not belong with {self.path / INDEX}. Make the folder "

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import spelling
+
 SHAPES = ("<Xx>", "<XX>", "<xx>", "<x-x>", "<00>", "<..>")
 FIRST_WORD = 1 + len(SHAPES)
 
@@ -35,9 +37,14 @@ def shape_row(word: str) -> int:
     return 1 + SHAPES.index(shape)
 
 
-def rows_of(words: list[str], tokens: Iterable[str]) -> np.ndarray:
-    """The row (int32) of each token, given the lexicon's `words`."""
+def rows_of(words: list[str], tokens: Iterable[str], respell: bool = False) -> np.ndarray:
+    """The row (int32) of each token, given the lexicon's `words`.
+
+    respell: whether a token that is not among them is looked up in its normal spelling
+    """
     index = {word: row for row, word in enumerate(words, FIRST_WORD)}
+    if respell:
+        tokens = (t if normalise(t) in index else spelling.normalise(t) for t in tokens)
     return np.array([index.get(w) or shape_row(w) for w in map(normalise, tokens)], np.int32)
 
 

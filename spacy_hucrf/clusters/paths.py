@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
+from .. import spelling
 from ..corpus.raw import numbered_lines
 from ..errors import HucrfError
 from .lexicon import FIRST_WORD, Lexicon, normalise
@@ -28,8 +29,9 @@ def read_paths(path: Path) -> dict[str, str]:
             )
         bits, word, count = match[1], normalise(match[2].strip(" ")), int(match[3] or 0)
         line_of.setdefault(bits, number)
-        if word not in best or count > best[word][0]:
-            best[word] = count, bits
+        for spelled in dict.fromkeys([word, spelling.normalise(word)]):
+            if spelled not in best or count > best[spelled][0]:
+                best[spelled] = count, bits
     if not best:
         raise HucrfError(f"{path} is empty. Give the `paths` file of a Brown clustering.")
     ordered = sorted(line_of)

@@ -6,6 +6,7 @@ import numpy as np
 from spacy import util
 
 from ..errors import HucrfError
+from ..spelling import decompose
 from .kmeans import kmeans
 from .lexicon import FIRST_WORD, Lexicon
 from .projection import Projection
@@ -25,8 +26,9 @@ def read_vectors(pipeline: str, lexicon: Lexicon) -> np.ndarray:
     if vectors.mode != "default":
         found[FIRST_WORD:] = vectors.get_batch(lexicon.words)
     elif vectors.size:
-        exact, lower = (vectors.find(keys=map(f, lexicon.words)) for f in (str, str.lower))
-        rows = np.where(exact >= 0, exact, lower)
+        rows = np.full(len(lexicon.words), -1)
+        for respell in (str, str.lower, decompose):
+            rows = np.where(rows >= 0, rows, vectors.find(keys=map(respell, lexicon.words)))
         found[FIRST_WORD:] = vectors.data[rows] * (rows >= 0)[:, None]
     if not found.any() or not np.isfinite(found).all():
         raise HucrfError(f"--vectors {pipeline} has no usable vectors for these words. {cure}")

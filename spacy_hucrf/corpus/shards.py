@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import storage
+from .. import layouts, storage
 from ..errors import HucrfError
 
 INDEX = "shards.hucrf"
@@ -25,6 +25,10 @@ def _digest(*arrays: np.ndarray) -> str:
     return digest.hexdigest()[:16]
 
 
+def _fingerprint(strings: np.ndarray, lang: str, digests: list[str]) -> str:
+    return _digest(strings, storage.pack_strings([lang, *digests]))
+
+
 def write_shards(
     folder: Path, lang: str, words: list[str], counts: np.ndarray, shards: Iterable[np.ndarray]
 ) -> None:
@@ -34,7 +38,7 @@ def write_shards(
         digests.append(_digest(ids))
         storage.write(folder / shard_name(i), "shard", {"digest": digests[-1]}, {"ids": ids})
     strings = storage.pack_strings(words)
-    fingerprint = _digest(strings, storage.pack_strings([lang, *digests]))
+    fingerprint = _fingerprint(strings, lang, digests)
     arrays = {"strings": strings, "counts": counts}
     storage.write(folder / _VOCABULARY, "vocabulary", {"digest": fingerprint}, arrays)
     index = {
@@ -54,7 +58,7 @@ class Shards:
 
     def __init__(self, path: Path) -> None:
         self.path = Path(path).absolute()
-        index, _ = storage.read(self.path / INDEX, "vocabulary")
+        index, _ = layouts.SHARD_INDEX.read(self.path / INDEX)
         self.lang: str = index["lang"]
         self.n_tokens: int = index["n_tokens"]  # without separators
         self.fingerprint: str = index["fingerprint"]
@@ -66,23 +70,30 @@ class Shards:
     @cached_property
     def words(self) -> list[str]:
         """Token strings by id, most frequent first. Id 0 is the line separator, ""."""
-        arrays = self._read(_VOCABULARY, "vocabulary", self.fingerprint)
-        return storage.unpack_strings(arrays["strings"])
+        return storage.unpack_strings(self._vocabulary["strings"])
 
     @cached_property
     def counts(self) -> np.ndarray:
         """Occurrences of each id (int64). `counts[0]` is the number of lines."""
-        return self._read(_VOCABULARY, "vocabulary", self.fingerprint)["counts"]
+        return self._vocabulary["counts"]
 
     def ids(self, i: int) -> np.ndarray:
         """The word ids of shard `i` (uint32, read-only), each line followed by a 0."""
-        return self._read(shard_name(i), "shard", self._digests[i])["ids"]
+        ids = layouts.SHARD.read(self.path / shard_name(i), mmap=True)[1]["ids"]
+        self._check(shard_name(i), _digest(ids) == self._digests[i])
+        return ids
 
-    def _read(self, name: str, kind: str, digest: str) -> storage.Arrays:
-        meta, arrays = storage.read(self.path / name, kind, mmap=True)
-        if meta.get("digest") != digest:
+    @cached_property
+    def _vocabulary(self) -> storage.Arrays:
+        _, arrays = layouts.VOCABULARY.read(self.path / _VOCABULARY, mmap=True)
+        fingerprint = _fingerprint(arrays["strings"], self.lang, self._digests)
+        found = fingerprint, int(arrays["counts"][1:].sum())
+        self._check(_VOCABULARY, found == (self.fingerprint, self.n_tokens))
+        return arrays
+
+    def _check(self, name: str, belongs: bool) -> None:
+        if not belongs:
             raise HucrfError(
                 f"{self.path / name} does not belong with {self.path / INDEX}. Make the folder "
                 "again with `hucrf tokenize`."
             )
-        return arrays

@@ -12,6 +12,7 @@ import numpy as np
 from .. import progress, storage
 from ..errors import HucrfError
 from ..executor import Executor
+from ..spelling import normalise
 from ..storage import check_replaceable
 from . import raw
 from .language import blank
@@ -96,9 +97,15 @@ def _blank(lang: str) -> Any:
 def _split_chunk(lang: str, chunk: str) -> tuple[str, ...]:
     if chunk == _LINE_END:
         return ("",)
+    chunk = normalise(chunk)
     if len(chunk) > _LONGEST_CHUNK:
         return (chunk,)
-    return tuple(token.text for token in _blank(lang).tokenizer(chunk))
+    return tuple(_words(token.text for token in _blank(lang).tokenizer(chunk)))
+
+
+def _words(tokens: Iterable[str]) -> Iterator[str]:
+    """The tokens as a tagger reads them: in their normal spelling, and less the blank ones."""
+    return filter(str.strip, map(normalise, tokens))
 
 
 def _tokenize_lines(lang: str, lines: list[str]) -> _Piece:
@@ -107,7 +114,7 @@ def _tokenize_lines(lang: str, lines: list[str]) -> _Piece:
     nlp = _blank(lang)
     if not isinstance(nlp.tokenizer, Tokenizer):
         return _number_sentences(
-            [token.text for token in nlp.tokenizer(line) if token.text.strip()] for line in lines
+            [token.text for token in nlp.tokenizer(normalise(line))] for line in lines
         )
     # The rules never look past white space, so each distinct chunk is tokenised once.
     chunks, chunk_ids = _number(f" {_LINE_END} ".join([*lines, ""]).split())
@@ -119,7 +126,7 @@ def _tokenize_lines(lang: str, lines: list[str]) -> _Piece:
 
 
 def _number_sentences(sentences: Iterable[list[str]]) -> _Piece:
-    return _number(chain.from_iterable([*sentence, ""] for sentence in sentences))
+    return _number(chain.from_iterable([*_words(sentence), ""] for sentence in sentences))
 
 
 def _number(strings: Iterable[str]) -> _Piece:

@@ -110,7 +110,7 @@ def _pattern(name: str, patterns: Mapping[str, str]) -> re.Pattern[str]:
         raise HucrfError(f"A template uses regex:{name}. Add '{name}' to the setting `patterns`.")
     try:
         return re.compile(patterns[name])
-    except (re.error, TypeError) as error:
+    except (re.error, TypeError, OverflowError, RecursionError) as error:
         raise HucrfError(f"The pattern '{name}' is not a regular expression: {error}.") from None
 
 

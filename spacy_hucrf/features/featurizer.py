@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from spacy.vectors import BaseVectors
@@ -17,11 +16,13 @@ from .._features import (
 )
 from .._table import Table, hash_strings
 from ..errors import HucrfError
+from ..spelling import normalise
 from ..storage import Arrays, Meta, section
 from .attributes import Forms, spelling_attribute
 from .subwords import SubwordTable
-from .templates import Part, Template, parse_templates
-from .words import WordTable, is_word_table_attribute
+from .templates import Part, Template, is_word_table_attribute, parse_templates
+from .vectors import N_SOURCE_COLUMNS, PipelineVectors
+from .words import WordTable
 
 CACHE_BYTES = 128 << 20
 DENSE = ("vector", "pipeline_vector", "subword_vector")
@@ -33,6 +34,7 @@ class Featurizer:
     """Templates with all that they read. Those whose clusters or vectors are absent are dropped.
 
     pipeline_width: the width of the pipeline's own vectors, or 0.
+    normalises: whether words are read in their normal spelling. Models of format 1 do not.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Featurizer:
         lexicons: Mapping[str, Arrays] | None = None,
         pipeline_width: int = 0,
         subwords: SubwordTable | None = None,
+        normalises: bool = True,
     ) -> None:
         def available(name: str) -> bool:
             if is_word_table_attribute(name):
@@ -66,6 +69,8 @@ class Featurizer:
         self.patterns = dict(patterns)
         self.lexicons = dict(lexicons or {})
         self.pipeline_width = pipeline_width if "pipeline_vector" in names else 0
+        self._pipeline = PipelineVectors(self.pipeline_width, normalises)
+        self.normalises = normalises
         self.subwords = subwords if "subword_vector" in names else None
         self.words = None
         if words is not None and any(map(is_word_table_attribute, names)):
@@ -78,7 +83,9 @@ class Featurizer:
         # Each attribute's columns in the cache's `attributes` or `vectors`.
         widths = {name: attribute.width for name, attribute in self._spelling.items()}
         widths |= {name: 1 for name in names if is_word_table_attribute(name) and name not in DENSE}
-        self.columns = _lay_out({name: widths[name] for name in names if name in widths})
+        widths = {name: widths[name] for name in names if name in widths}
+        sources = {"pipeline_vector": N_SOURCE_COLUMNS} if self.pipeline_width else {}
+        self.columns = _lay_out(widths | sources)
         table_width = self.words.width if self.words and "vector" in names else 0
         self.vector_columns = _lay_out(
             {
@@ -159,9 +166,29 @@ class Featurizer:
         cache = self._cache
         batch = None if cache is None else self.extractor.batch(cache, tokens, lengths)
         if batch is None:
-            with self._lock:
-                cache = self._learn(np.ascontiguousarray(tokens[:, 0]), spell, width, vectors)
-                batch = self.extractor.batch(cache, tokens, lengths)
+            batch = self._learn_batch(tokens, lengths, spell, width, vectors)
+        if self.pipeline_width:
+            span = self.columns["pipeline_vector"]
+            if not self._pipeline.are_current(
+                vectors, batch.distinct_attributes(span.start, span.stop)
+            ):
+                batch = self._learn_batch(tokens, lengths, spell, width, vectors, afresh=True)
+        return batch
+
+    def _learn_batch(
+        self,
+        tokens: np.ndarray,
+        lengths: list[int],
+        spell: Spell,
+        width: int,
+        vectors: BaseVectors | None,
+        afresh: bool = False,
+    ) -> Batch:
+        with self._lock:
+            if afresh:
+                self._cache = None
+            cache = self._learn(np.ascontiguousarray(tokens[:, 0]), spell, width, vectors)
+            batch = self.extractor.batch(cache, tokens, lengths)
         assert batch is not None
         return batch
 
@@ -182,7 +209,10 @@ class Featurizer:
         # Entries are filled before their keys are added, as other threads read without the lock.
         start = cache.table.size
         for first in range(0, len(new), 10_000):
-            forms = Forms.of(spell(new[first : first + 10_000].tolist()))
+            texts = spell(new[first : first + 10_000].tolist())
+            if self.normalises and not "".join(texts).isascii():
+                texts = list(map(normalise, texts))
+            forms = Forms.of(texts)
             entries = slice(start + first, start + first + len(forms.texts))
             self._describe(forms, cache, entries, vectors)
         cache.table.find(new, add=True)
@@ -193,9 +223,11 @@ class Featurizer:
     ) -> None:
         attributes = np.asarray(cache.attributes)[entries]
         dense = np.asarray(cache.vectors)[entries]
-        np.asarray(cache.flags)[entries] = [_flags(text) for text in forms.texts]
+        np.asarray(cache.flags)[entries] = [word_flags(text) for text in forms.texts]
         rows = self.words.rows(forms) if self.words else np.empty(0)
         for name, span in self.columns.items():
+            if name in DENSE:
+                continue
             if name in self._spelling:
                 values = self._spelling[name].compute(forms)
             elif self.words:
@@ -207,22 +239,11 @@ class Featurizer:
         if self.words and table.size:
             table[:] = _unit_rows(self.words.vectors(rows))
         if self.pipeline_width:
-            pipeline[:] = _unit_rows(self._pipeline_vectors(forms, vectors))
+            span = self.columns["pipeline_vector"]
+            sources = attributes[:, span.start : span.stop]
+            pipeline[:] = _unit_rows(self._pipeline.find(forms, vectors, sources))
         if self.subwords:
             self.subwords.fill(forms.texts, subword)
-
-    def _pipeline_vectors(self, forms: Forms, vectors: Any) -> np.ndarray:
-        if vectors is None or vectors.shape[1] != self.pipeline_width:
-            raise HucrfError(
-                f"This tagger was trained with the pipeline's {self.pipeline_width}-wide vectors, "
-                "which this pipeline lacks. Load the vectors that it was trained with."
-            )
-        if vectors.mode != "default":
-            return np.asarray(vectors.get_batch(forms.texts))
-        rows = np.full(len(forms.texts), -1)
-        for spellings in (forms.texts, forms.words, forms.lowers):
-            rows = np.where(rows >= 0, rows, vectors.find(keys=spellings))
-        return np.asarray(vectors.data)[rows] * (rows >= 0)[:, None]
 
     def dump(self) -> tuple[Meta, Arrays]:
         meta = {
@@ -230,6 +251,7 @@ class Featurizer:
             "patterns": self.patterns,
             "lexicons": list(self.lexicons),
             "pipeline_width": self.pipeline_width,
+            "normalises": self.normalises,
         }
         arrays = {f"words/{k}": v for k, v in (self.words.arrays if self.words else {}).items()}
         if self.subwords:
@@ -248,6 +270,7 @@ class Featurizer:
             {name: section(arrays, f"lexicon{i}") for i, name in enumerate(meta["lexicons"])},
             meta["pipeline_width"],
             SubwordTable(subwords) if subwords else None,
+            meta.get("normalises", False),
         )
 
 
@@ -256,7 +279,7 @@ def _lay_out(widths: Mapping[str, int]) -> dict[str, range]:
     return {name: range(end - widths[name], end) for name, end in zip(widths, ends, strict=True)}
 
 
-def _flags(text: str) -> int:
+def word_flags(text: str) -> int:
     if text.isspace():
         return SPACE_FLAG | PARAGRAPH_FLAG * (text.count("\n") > 1)
     return SEEKS_MENTIONS_FLAG * (text[:1].isalpha() and not text.islower())

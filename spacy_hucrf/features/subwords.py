@@ -11,6 +11,8 @@ from ..storage import Arrays
 from .attributes import MAX_CHARACTERS
 
 DEFAULT_TEMPLATE = "subword_vector[-1,0,1]"
+_MAX_JSON_BYTES = 1 << 28
+_CURE = "Restore the model from a copy, or train it again."
 
 
 class SubwordTable:
@@ -26,7 +28,24 @@ class SubwordTable:
             ) from None
         self.arrays = arrays
         self.width: int = arrays["values"].shape[1]
-        self._tokenizer = Tokenizer.from_buffer(zlib.decompress(arrays["tokenizer"].tobytes()))
+        try:
+            unpacker = zlib.decompressobj()
+            text = unpacker.decompress(arrays["tokenizer"].tobytes(), _MAX_JSON_BYTES)
+            if not unpacker.eof or unpacker.unused_data:
+                raise ValueError("it does not end where it should")
+            self._tokenizer = tokenizer = Tokenizer.from_buffer(text)
+            tokenizer.no_padding()
+            tokenizer.encode(" a\U0010fffd")  # fails if it has no piece for the unknown
+            last = max(tokenizer.get_vocab_size() - 1, *tokenizer.get_vocab().values())
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in the library is no Exception
+            raise HucrfError(f"The subword tokenizer is damaged: {error}. {_CURE}") from None
+        if last >= len(arrays["values"]):
+            raise HucrfError(
+                f"The subword table is damaged: it has {len(arrays['values']):,} rows, and its "
+                f"tokenizer {last + 1:,} pieces. {_CURE}"
+            )
 
     @classmethod
     def build(cls, tokenizer_json: str, rows: np.ndarray) -> "SubwordTable":

@@ -50,6 +50,10 @@ class Template(tuple[Part, ...]):
         return len(self) == 1 and not self[0].attribute.startswith("lexicon:")
 
 
+def is_word_table_attribute(name: str) -> bool:
+    return re.fullmatch(r"(cluster|brown)\d+|casing|vector", name) is not None
+
+
 def parse_templates(lines: Iterable[str]) -> list[Template]:
     """Expand presets and lists of places, and apply removals ("-...")."""
     templates: dict[Template, None] = {}

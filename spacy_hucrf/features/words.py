@@ -6,15 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import storage
+from .. import layouts, storage
 from .._table import Table, hash_strings
+from ..spelling import normalise
 from .attributes import Forms
+from .templates import is_word_table_attribute
 
 _LAST_PART = re.compile(r"[^\W_]+$")
-
-
-def is_word_table_attribute(name: str) -> bool:
-    return re.fullmatch(r"(cluster|brown)\d+|casing|vector", name) is not None
 
 
 class WordTable:
@@ -35,9 +33,15 @@ class WordTable:
 
     @classmethod
     def from_clusters(cls, folder: Path) -> "WordTable":
-        """Read the words file that `hucrf cluster` wrote."""
-        _, columns = storage.read(folder / "words.hucrf", "words")
-        strings = storage.unpack_strings(columns.pop("strings"))
+        """Read the words file that `hucrf cluster` wrote, for a model that normalises its text."""
+        _, columns = layouts.WORDS.read(folder / "words.hucrf")
+        spellings = list(map(normalise, storage.unpack_strings(columns.pop("strings"))))
+        # Of the words that look the same, the first is the most frequent.
+        first_rows: dict[str, int] = {}
+        for row, spelling in enumerate(spellings):
+            first_rows.setdefault(spelling, row)
+        strings, firsts = list(first_rows), np.array(list(first_rows.values()))
+        columns = {name: column[firsts] for name, column in columns.items()}
         counts = columns.pop("counts").tolist()
         variants = defaultdict(list)
         for row, string in enumerate(strings):

@@ -15,7 +15,13 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
     full = model.featurizer
     words = full.words.compacted(MAX_WORDS) if full.words else None
     featurizer = Featurizer(
-        full.templates, full.patterns, words, full.lexicons, full.pipeline_width, full.subwords
+        full.templates,
+        full.patterns,
+        words,
+        full.lexicons,
+        full.pipeline_width,
+        full.subwords,
+        full.normalises,
     )
     room = max_bytes - sum(array.nbytes for array in words.arrays.values()) if words else max_bytes
     # A wider model keeps as many rows as one of 64 units, which takes 76 bytes a row.

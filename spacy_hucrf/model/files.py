@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import storage
+from .. import layouts, storage
 from .._rows import Block, FrozenRows
 from .._table import Table
 from ..errors import HucrfError
@@ -91,7 +91,7 @@ class Theta:
         cls, path: Path, templates: list[Template], patterns: dict[str, str], hidden: int
     ) -> "Theta":
         """Read θ for a tagger with these settings, or say how they conflict."""
-        meta, arrays = storage.read(path, "theta")
+        meta, arrays = layouts.THETA.read(path)
         cure = "Change the config, or run `hucrf pretrain` again with it."
         if meta["hidden"] != hidden:
             raise HucrfError(

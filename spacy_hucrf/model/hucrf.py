@@ -1,5 +1,6 @@
 """The model's parameters, and the kernels that read and update them."""
 
+import math
 import threading
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -13,9 +14,13 @@ from .._score import Scorer
 from .._table import Table
 from .._train import Trainer
 from .._vector import V_LIMIT, padded
+from ..errors import HucrfError
 from ..features.featurizer import Featurizer
 from .scheme import Scheme
-from .settings import TrainerSettings
+from .settings import MAX_WEIGHT, TrainerSettings
+
+_FIRST_UNIT = 1000.0
+_MAX_LOG_WEIGHT = 55  # of a step in the average, so that the lags fit in 32 bits
 
 
 class Decoder(NamedTuple):
@@ -59,6 +64,7 @@ class Hucrf:
         dense[1 : 1 + H] = np.eye(H)
         self.dense = Block(dense)
         self.clock = self.steps = 0.0
+        self._unit = _FIRST_UNIT  # the step whose weight in the average is 1
         self.temperature = 1.0
         self._decoder: Decoder | None = None
         self._lock = threading.Lock()
@@ -95,7 +101,29 @@ class Hucrf:
             block.values[:n_rows] = block.average(self.clock, n_rows)
             block.lags[:n_rows] = 0
         self.clock = self.steps = 0.0
+        self._unit = _FIRST_UNIT
         self._decoder = None
+
+    def _rescale_average(self, last_step: float, power: float) -> None:
+        """Keep the steps' weights, (step / unit) ** power, in range. Only their ratios matter."""
+        if power <= 0 or last_step == 0:
+            return
+        log_weight = power * math.log(last_step / self._unit)
+        if abs(log_weight) > _MAX_LOG_WEIGHT:
+            self._unit = last_step
+            if self.clock:
+                self.clock *= (factor := math.exp(-log_weight))
+                for block in (self.theta, self.dense, self.V, self.transitions):
+                    block.lags[:] = block.lags * np.float64(factor)
+
+    def _check_weights(self) -> None:
+        """Any NaN in θ or in the inputs reaches V at the next step."""
+        for block in (self.V, self.transitions, self.dense):
+            if not -MAX_WEIGHT <= block.values.min() <= block.values.max() <= MAX_WEIGHT:
+                raise HucrfError(
+                    "Training has diverged: some weights are NaN or huge. Lower the `rate_` and "
+                    "`init_` settings under `trainer`, and start again from a new or saved model."
+                )
 
     def reserve(self, n_rows: int) -> None:
         """Make room for that many more learned rows."""
@@ -132,8 +160,10 @@ class Hucrf:
         rates[0] = settings.rate_theta
         rates[len(rates) - self.n_extra :] = settings.rate_encoder
         rates[1 : 1 + H] = settings.rate_mixing if self.frozen.table.size else 0
+        given = settings.for_kernel() | overrides
+        self._rescale_average(self.steps + len(bounds) - 1, given["average_power"])
         trainer = Trainer(
-            settings.for_kernel() | overrides,
+            given | {"average_unit": self._unit},
             self.featurizer.extractor,
             self.table,
             self.theta,
@@ -150,6 +180,7 @@ class Hucrf:
         seed = int(self.random().integers(2**63))
         loss = trainer.train(batch, tokens, bounds, gold, masks, seed, extra, d_extra)
         self.clock, self.steps, self._decoder = trainer.clock, trainer.steps, None
+        self._check_weights()
         return loss
 
     def random(self, stream: int = 0) -> np.random.Generator:
@@ -163,6 +194,7 @@ class Hucrf:
 
     def _current_decoder(self) -> Decoder:
         if self._decoder is None:
+            self._check_weights()
             K, maximise = self.scheme.K, self.settings.perceptron
             V = self.V.average(self.clock)
             if not maximise:

@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import HucrfError
 
 DEFAULT_HIDDEN, MAX_HIDDEN = 64, 1024
+MAX_WEIGHT = 1e8  # far past any that training needs, and too small for a score to overflow
 _SHARES = ("dropout", "word_dropout", "context_dropout", "join", "lowercase", "uppercase", "decay")
 _PERCEPTRON: dict[str, Any] = {
     "rate_theta": 0.02,

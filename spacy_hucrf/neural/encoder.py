@@ -36,7 +36,8 @@ class Encoder:
                 "The tagger's encoder listens to a tok2vec, which has not seen these Docs. Run the "
                 "whole pipeline, and in training list the tok2vec in `annotating_components`."
             )
-        return self.model.ops.to_numpy(self.model.predict([doc for doc in docs if len(doc)]))
+        output = self.model.predict([doc for doc in docs if len(doc)])
+        return _finite(self.model.ops.to_numpy(output))
 
     def begin_update(
         self, docs: list[Doc], drop: float
@@ -48,7 +49,8 @@ class Encoder:
         output, backprop = self.model.begin_update(docs)
         ops = self.model.ops
         # A tok2vec waits for all its listeners, so even a frozen one must answer.
-        return ops.to_numpy(output), lambda gradient: backprop(ops.asarray(gradient * self.joint))
+        rows = _finite(ops.to_numpy(output))
+        return rows, lambda gradient: backprop(ops.asarray(gradient * self.joint))
 
     def dump(self) -> np.ndarray:
         return np.frombuffer(self.model.to_bytes(), np.uint8)
@@ -56,8 +58,17 @@ class Encoder:
     def load(self, data: np.ndarray) -> None:
         try:
             self.model.from_bytes(data.tobytes())
-        except ValueError as error:
+        except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
             raise HucrfError(
                 f"The saved encoder does not fit the config's `encoder` ({error}). Use the config "
                 "that the model was trained with."
             ) from None
+
+
+def _finite(output: np.ndarray) -> np.ndarray:
+    if not np.isfinite(output).all():
+        raise HucrfError(
+            "The tagger's encoder gives NaN or infinity. Check the pipeline's vectors, or train "
+            "again with a lower learning rate."
+        )
+    return output

@@ -9,7 +9,7 @@ import spacy
 from spacy.language import Language
 from spacy.vectors import Vectors
 
-from .. import storage
+from .. import layouts, storage
 from ..clusters.lexicon import FIRST_WORD, Lexicon, rows_of
 from ..corpus.shards import Shards
 from ..errors import HucrfError
@@ -45,7 +45,7 @@ def write_folder(
     for i in np.flatnonzero((lexicon.row_of >= FIRST_WORD) & (shards.counts > 1)).tolist():
         key = nlp.vocab.strings.add(shards.words[i])
         nlp.vocab.vectors.add(key, row=int(lexicon.row_of[i]) - FIRST_WORD)
-    meta = {"settings": dataclasses.asdict(settings), "figures": figures}
+    meta = {"settings": dataclasses.asdict(settings), "figures": figures, "normalises": True}
     arrays = {"strings": storage.pack_strings(lexicon.words), "vectors": words.values}
     arrays |= {f"senses/{name}": rows.values for name, rows in senses.items()}
     with storage.atomic(out) as draft:
@@ -63,12 +63,13 @@ def occurrence_vectors(folder: str | Path, sentences: Iterable[Sequence[str]]) -
     sentences = list(sentences)
     if any(isinstance(words, str) or not all(words) for words in sentences):
         raise HucrfError('Pass a list of sentences, each a list of words: [["Hi", "Ann"]].')
-    meta, arrays = storage.read(Path(folder) / MODEL, "embedding")
+    meta, arrays = layouts.EMBEDDING.read(Path(folder) / MODEL)
     settings = meta["settings"]
     layer = SENSE_LAYERS[settings["senses"]](settings["width"], np.random.default_rng(0))
     layer.weights = {name: Rows(values) for name, values in section(arrays, "senses").items()}
     tokens = (word for words in sentences for word in (*words, ""))
-    block = padded(rows_of(storage.unpack_strings(arrays["strings"]), tokens))
+    known = storage.unpack_strings(arrays["strings"])
+    block = padded(rows_of(known, tokens, meta.get("normalises", False)))
     vectors = layer(arrays["vectors"][block], block)[0][BODY]
     ends = np.cumsum([len(words) + 1 for words in sentences], dtype=int)
     return [own[:-1] for own in np.split(vectors, ends)[:-1]]

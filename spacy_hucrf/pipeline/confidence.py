@@ -4,10 +4,15 @@ import math
 from functools import partial
 
 import numpy as np
-from spacy.tokens import Span, Token
+from spacy.attrs import ORTH
+from spacy.tokens import Doc, Span, Token
 
 from .decoding import Decoding
 from .gold import Gold, label_indices
+
+# Every reading checks that the words are still those that were tagged. In a longer Doc it checks
+# only their number and the words nearby, so that reading all its confidences takes linear time.
+_CHECKED_WHOLE, _NEARBY = 2000, 8
 
 
 def probabilities(decoding: Decoding, temperature: float) -> tuple[np.ndarray, np.ndarray]:
@@ -44,6 +49,7 @@ def store(decoding: Decoding, name: str) -> None:
     for doc, rows in decoding.by_doc():
         own = slice(*np.searchsorted(first, [rows.start, rows.stop]))
         doc.user_data[f"{name}_confidence"] = {
+            "words": decoding.tokens[rows, 0].copy(),
             "tokens": tokens[rows].copy(),
             "starts": first[own] - rows.start,
             "ends": last[own] - rows.start + 1,
@@ -52,19 +58,35 @@ def store(decoding: Decoding, name: str) -> None:
         }
 
 
-def _stored(key: str, part: Token | Span) -> dict[str, np.ndarray] | None:
-    """None too if the Doc has been retokenised since."""
-    stored = part.doc.user_data.get(key)
-    return stored if stored and len(stored["tokens"]) == len(part.doc) else None
+def forget(docs: list[Doc], name: str) -> None:
+    """Drop the confidences of an earlier tagging."""
+    for doc in docs:
+        if doc.user_data:
+            doc.user_data.pop(f"{name}_confidence", None)
+
+
+def _stored(key: str, doc: Doc, start: int, end: int) -> dict[str, np.ndarray] | None:
+    """What was stored, for reading about these tokens. None if the Doc has been retokenised."""
+    stored = doc.user_data.get(key)
+    if not stored or len(stored["tokens"]) != len(doc):
+        return None
+    if "words" not in stored:  # a Doc that version 0.1 tagged
+        return stored
+    if len(doc) <= _CHECKED_WHOLE:
+        same = doc.to_array(ORTH).tobytes() == stored["words"].tobytes()
+    else:
+        near = slice(max(start - _NEARBY, 0), end + _NEARBY)
+        same = [token.orth for token in doc[near]] == stored["words"][near].tolist()
+    return stored if same else None
 
 
 def _of_token(key: str, token: Token) -> float | None:
-    stored = _stored(key, token)
+    stored = _stored(key, token.doc, token.i, token.i + 1)
     return float(stored["tokens"][token.i]) if stored else None
 
 
 def _of_span(key: str, span: Span) -> float | None:
-    stored = _stored(key, span)
+    stored = _stored(key, span.doc, span.start, span.end)
     if stored and (i := np.searchsorted(stored["starts"], span.start)) < len(stored["starts"]):
         found = [int(stored[part][i]) for part in ("starts", "ends", "labels")]
         if found == [span.start, span.end, span.label]:

@@ -7,6 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from .._decode import Chain
+from ..errors import HucrfError
 from ..model.hucrf import Hucrf
 from .targets import Target
 
@@ -44,6 +45,11 @@ class Decoding:
         self.extra = np.zeros((0, model.n_extra), np.float32) if encoder else None
         if encoder and self.batch.n_tokens:
             self.extra = encoder.predict(docs)[self.batch.origins]
+            if self.extra.shape[1] != model.n_extra:
+                raise HucrfError(
+                    f"The model takes {model.n_extra} values from its encoder, which gives "
+                    f"{self.extra.shape[1]}. Use the config that it was trained with."
+                )
 
     def _spell(self, keys: list[int]) -> list[str]:
         return spell_from(self.docs, keys)

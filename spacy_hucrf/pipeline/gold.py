@@ -32,6 +32,10 @@ class Gold(NamedTuple):
     known: np.ndarray
 
 
+def joined(golds: Iterable[Gold]) -> Gold:
+    return Gold(*map(np.concatenate, zip(*golds, strict=True)))
+
+
 def read_reference(doc: Doc, target: str, spans_key: str | None) -> Gold:
     """A reference's annotation, on its own tokens."""
     if target != "ents":

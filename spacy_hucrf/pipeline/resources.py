@@ -12,6 +12,7 @@ from ..features.featurizer import Featurizer
 from ..features.lexicon import read_lexicon
 from ..features.subwords import DEFAULT_TEMPLATE, SubwordTable
 from ..features.templates import Template, parse_templates
+from ..features.vectors import check_finite
 from ..features.words import WordTable
 from ..model.files import Theta
 
@@ -49,6 +50,8 @@ def read_resources(
         nlp.vocab.vectors.shape[1],
         _borrow_subwords(nlp, str(subwords)) if subwords else None,
     )
+    if featurizer.pipeline_width:
+        check_finite(nlp.vocab.vectors)
     return featurizer, rows
 
 

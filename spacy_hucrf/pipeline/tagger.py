@@ -18,7 +18,7 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from .. import storage
+from .. import layouts, storage
 from ..errors import HucrfError
 from ..features.presets import DEFAULT_PRESETS
 from ..features.templates import parse_templates
@@ -28,10 +28,12 @@ from ..model.hucrf import Hucrf
 from ..model.scheme import Scheme, check_size
 from ..model.settings import TrainerSettings, check_hidden
 from . import confidence, inspection, scoring
+from .cautions import Forgetting, LostGold, warn_if_boxed_in
 from .decoding import Decoding, spell_from
-from .gold import Gold, collect_labels, label_indices, negative_spans, read_gold
+from .gold import Gold, collect_labels, joined, label_indices, negative_spans, read_gold
 from .learning import learn
 from .resources import read_resources
+from .survey import random_state_kept, report_lexicons
 from .targets import Target, check_label
 from .wordlists import tag_words
 
@@ -44,6 +46,8 @@ MODEL_FILE = "model.hucrf"
 
 class HucrfTagger(Pipe):
     """Tags with a hidden-unit CRF. Make it with `nlp.add_pipe("hucrf_tagger")`."""
+
+    _told_boxed_in = False
 
     def __init__(
         self,
@@ -133,13 +137,15 @@ class HucrfTagger(Pipe):
         self._crf, self._labels = model, list(model.scheme.labels)
         self._target = Target(self.target, model.scheme, self.vocab)
 
+    def _start(self, model: Hucrf, loaded: bool) -> None:
+        self._adopt(model)
+        self._lost_gold = LostGold(self.name, self.target, model.featurizer.normalises)
+        self._forgetting = Forgetting(self.name, self._labels, loaded)
+
     # Tagging
 
     def __call__(self, doc: Doc) -> Doc:
-        try:
-            self._tag([doc])
-        except Exception as error:
-            self.get_error_handler()(self.name, self, [doc], error)
+        self._finish([doc], lambda: self._tag([doc]))
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
@@ -150,7 +156,7 @@ class HucrfTagger(Pipe):
         # A thread reads, decodes and writes its own batch: it stays in one core's cache, and only
         # the two ends need the GIL. Larger batches hand the GIL over less often.
         with ThreadPoolExecutor(self.threads) as pool:
-            pending: deque[tuple[list[Doc], Callable[[], None]]] = deque()
+            pending: deque[tuple[list[Doc], Callable[[], bool]]] = deque()
             for docs in _batches(stream, batch_size, 2 * BATCH_TOKENS):
                 pending.append((docs, pool.submit(self._tag, docs).result))
                 if len(pending) > 2 * self.threads:
@@ -158,12 +164,16 @@ class HucrfTagger(Pipe):
             for docs, wait in pending:
                 yield from self._finish(docs, wait)
 
-    def _tag(self, docs: list[Doc]) -> None:
-        self.set_annotations(docs, self.predict(docs))
+    def _tag(self, docs: list[Doc]) -> bool:
+        """Returns whether preset annotation constrained the result."""
+        decoding = self.predict(docs)
+        self.set_annotations(docs, decoding)
+        return decoding.constrained
 
-    def _finish(self, docs: list[Doc], tag: Callable[[], None]) -> list[Doc]:
+    def _finish(self, docs: list[Doc], tag: Callable[[], bool]) -> list[Doc]:
         try:
-            tag()
+            if tag() and self.target == "ents" and not self._told_boxed_in:
+                self._told_boxed_in = warn_if_boxed_in(self)
         except Exception as error:
             self.get_error_handler()(self.name, self, docs, error)
             return []
@@ -207,6 +217,8 @@ class HucrfTagger(Pipe):
                 ]
         if self._confidence:
             confidence.store(decoding, self.name)
+        else:
+            confidence.forget(decoding.docs, self.name)
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """Labels (IOB2 for entities) for lists of words, each tagged on its own, without Docs."""
@@ -277,7 +289,11 @@ class HucrfTagger(Pipe):
             n_extra = self._encoder.initialize(
                 list(itertools.islice(docs, 10)) or [Doc(self.vocab, ["sample"])]
             )
-        self._adopt(Hucrf(featurizer, scheme, self._hidden, settings, seed, rows, n_extra))
+        self._start(Hucrf(featurizer, scheme, self._hidden, settings, seed, rows, n_extra), False)
+        with random_state_kept():  # a reader may shuffle or augment, and a seed gives one model
+            self._lost_gold.check(get_examples(), self.spans_key, "the training data")
+            if lexicons:
+                report_lexicons(get_examples(), featurizer.lexicons, lexicons)
 
     def add_label(self, label: str) -> int:
         """Add a label, also to a trained model. Returns 1 if it is new, else 0."""
@@ -309,6 +325,9 @@ class HucrfTagger(Pipe):
         if not examples:
             return losses
         gold = self._gold(examples)
+        self._lost_gold.check(examples, self.spans_key, "this batch alone")
+        if self.target == "ents" and self.annotated_labels is None:
+            self._forgetting.check(examples, gold)
         ids = gold.labels[gold.known & (gold.labels != 0)]
         new = np.unique(ids[label_indices(ids, self._target.label_ids) < 0]).tolist()
         references = [example.reference for example in examples]
@@ -330,8 +349,7 @@ class HucrfTagger(Pipe):
         return losses
 
     def _gold(self, examples: list[Example]) -> Gold:
-        golds = [read_gold(example, self.target, self.spans_key) for example in examples]
-        return Gold(*map(np.concatenate, zip(*golds, strict=True)))
+        return joined(read_gold(example, self.target, self.spans_key) for example in examples)
 
     def finish_update(self, sgd: Any) -> None:
         """Step the encoder, if there is one. `update` has already changed the other weights."""
@@ -364,7 +382,8 @@ class HucrfTagger(Pipe):
             arrays["encoder"] = self._encoder.dump()
         return meta | {"target": self.target}, arrays
 
-    def _load(self, meta: storage.Meta, arrays: storage.Arrays) -> "HucrfTagger":
+    def _load(self, meta: storage.Meta, arrays: storage.Arrays, source: object) -> "HucrfTagger":
+        layouts.MODEL.check(meta, arrays, source)
         if meta["target"] != self.target:
             raise HucrfError(
                 f"The model for '{self.name}' was trained with target = \"{meta['target']}\", and "
@@ -377,28 +396,34 @@ class HucrfTagger(Pipe):
             )
         self._crf, self._labels = None, meta["labels"]
         if arrays:
-            if self._encoder:
-                self._encoder.load(arrays["encoder"])
             # The file governs, except for the trainer settings that the config spells out.
             saved = meta["trainer"]
             meta["trainer"] = saved | self._trainer | {"algorithm": saved["algorithm"]}
-            self._adopt(load_model(meta, arrays))
+            try:
+                if self._encoder:
+                    self._encoder.load(arrays["encoder"])
+                self._start(load_model(meta, arrays), loaded=True)
+            except HucrfError as error:
+                raise HucrfError(f"{source} cannot be loaded. {error}") from None
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return storage.dumps("model", *self._dump())
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "HucrfTagger":
-        return self._load(*storage.loads(data, "model", f"The data for '{self.name}'"))
+        source = f"The data for '{self.name}'"
+        return self._load(*storage.loads(data, "model", source), source)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         storage.write(Path(path) / MODEL_FILE, "model", *self._dump())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "HucrfTagger":
-        return self._load(*storage.read(Path(path) / MODEL_FILE, "model"))
+        file = Path(path) / MODEL_FILE
+        return self._load(*storage.read(file, "model"), file)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {key: x for key, x in vars(self).items() if key not in ("_crf", "_target")}
+        rebuilt = ("_crf", "_target", "_lost_gold", "_forgetting")
+        state = {key: x for key, x in vars(self).items() if key not in rebuilt}
         return _unpickle, (type(self), self.name, state, self.to_bytes())
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import progress, storage
+from .. import layouts, progress, storage
 from .._rows import Block, FrozenRows
 from .._table import Table
 from ..clusters.labels import PseudoLabels
@@ -144,7 +144,7 @@ def _plan(text: Shards, settings: PretrainSettings) -> list[list[list[int]]]:
 def _resume(checkpoint: Path, run: str) -> tuple[storage.Meta, storage.Arrays]:
     if checkpoint.exists():
         try:
-            meta, arrays = storage.read(checkpoint, "checkpoint")
+            meta, arrays = layouts.CHECKPOINT.read(checkpoint)
         except HucrfError:
             progress.say(f"Cannot read {checkpoint}, so starting again")
             return {}, {}

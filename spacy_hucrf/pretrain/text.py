@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import storage
 from .._features import Batch
 from ..clusters.labels import PseudoLabels
-from ..corpus.shards import Shards
+from ..corpus.shards import Shards, shard_name
 from ..features.featurizer import Featurizer
 from .settings import PretrainSettings
 
@@ -39,6 +40,9 @@ def lessons(
     kept with probability sqrt(subsample / f): frequent words are learned long before the rest.
     """
     ids, labels = shards.ids(shard), pseudo_labels.labels(shard)
+    if len(labels) != len(ids):
+        fault = f"it has {len(labels):,} labels for {len(ids):,} tokens"
+        raise storage.damaged(pseudo_labels.path / shard_name(shard), "labels", fault)
     line_ends = np.append(0, np.flatnonzero(ids == 0) + 1)
     cuts = line_ends[np.searchsorted(line_ends, np.arange(0, len(ids), BLOCK_TOKENS))]
     cuts = np.unique(np.append(cuts, len(ids)))

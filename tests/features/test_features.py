@@ -8,6 +8,7 @@ from spacy_hucrf.features import featurizer as featurizer_module
 from spacy_hucrf.features.attributes import shape
 from spacy_hucrf.features.featurizer import Featurizer
 from spacy_hucrf.features.lexicon import read_lexicon
+from spacy_hucrf.features.lexicon_file import read_entries
 from spacy_hucrf.features.templates import parse_templates
 
 
@@ -110,6 +111,17 @@ def test_lexicons_mark_the_longest_match_within_a_sentence(tmp_path):
         "São Paulo\rRome",
         "\n  São\u00a0 Paulo\t\n\n\nRome\nROME\n",
         "Sa\u0303o Paulo\nRome\n",
+        "\u200eSão \u200b Pau\u00adlo\nRome\n\u200b\n",
+        '"São Paulo"\r\n"Rome"\r\n',
+        "São Paulo,12\nRome,3\n",
+        "São Paulo, 12\nRome, 3\n",
+        "São Paulo,12\nRome\nOslo,1\n",
+        'to,count\n"São Paulo","1,200"\n"Rome",3\n"Washington, D.C.",1e+06\n',
+        "São Paulo;0,5\nRome;0,25\n",
+        "São Paulo\t12\nRome\t3\n",
+        "12\tSão Paulo\n3\tRome\n",
+        ",name,n\n0,São Paulo,12\n1,Rome,3\n",
+        "São Paulo,,\nRome,,\n,,\n",
     ],
 )
 def test_messy_lexicons_match_like_the_clean_one(tmp_path, text):
@@ -124,11 +136,37 @@ def test_messy_lexicons_match_like_the_clean_one(tmp_path, text):
         ("Rome".encode("utf-16-le"), "line 1.*UTF-8"),
         (b"Rome\n" + b"x" * 1001, "line 2.*1000 characters"),
         (b" \n", "is empty"),
+        (b"city,country\nRome,Italy\nOslo,Norway\n", "line 2.*several columns.*Keep only"),
+        (b"Rome,3\nOslo,2\nWashington, D.C.,1\n", "line 3.*double quotes"),
+        (b'Rome,3\n"Oslo,2\nBern,1\nRiga,1\n', "line 4.*not closed"),
+        (b"10001\t3\n10002\t4\n", "no column of words"),
+        (b'{"label": "LOC", "pattern": "Rome"}\n', "line 1: this is JSON"),
+        (b'[\n "Rome",\n "Oslo"\n]\n', "line 1: this is JSON"),
     ],
 )
 def test_bad_lexicons_are_refused(tmp_path, data, message):
     with pytest.raises(HucrfError, match=f"names.txt.*{message}"):
         lexicon_of(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        ["Washington, D.C.", "Paris, Texas"],
+        ["2,4-D", "1,2-dichloroethane"],
+        ["1,000", "2,500"],
+        ['"Weird Al" Yankovic', '12" single', "Boeing 747", "a,b"],
+    ],
+)
+def test_a_plain_list_keeps_its_commas_and_quotes(tmp_path, entries):
+    (tmp_path / "names.txt").write_text("\n".join(entries))
+    assert read_entries(tmp_path / "names.txt") == entries
+
+
+def test_a_workbook_is_named_for_what_it_is(tmp_path):
+    (tmp_path / "names.xlsx").write_bytes(b"PK\3\4\xff")
+    with pytest.raises(HucrfError, match="names.xlsx is a workbook.*CSV"):
+        read_entries(tmp_path / "names.xlsx")
 
 
 def test_a_missing_lexicon_is_named(tmp_path):

@@ -1,5 +1,7 @@
 """Confidence, n-best readings and explanations."""
 
+import subprocess
+import sys
 from collections import defaultdict
 
 import naive
@@ -8,7 +10,7 @@ import pytest
 import spacy
 import toy
 from scipy.special import softmax
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin, Span
 
 from spacy_hucrf import storage
 from spacy_hucrf.model.files import dump_model
@@ -136,3 +138,68 @@ def test_entity_bias_lowers_each_o_and_can_be_set_on_loading():
         same = sum(w for labels, w in weights.items() if labels[token.i][2:] == token.ent_type_)
         expected = same / sum(weights.values())
         assert token._.hucrf_tagger_confidence == pytest.approx(expected, abs=1e-4)
+
+
+def all_confidences(doc):
+    return {part._.hucrf_tagger_confidence for part in (*doc, *doc.ents)}
+
+
+@pytest.mark.parametrize("merge, split", [(True, False), (False, True), (True, True)])
+def test_confidences_are_none_after_retokenising(trained, merge, split):
+    doc = toy.copy_of(trained, confidence=True)(toy.TEXT)
+    assert None not in all_confidences(doc)
+    with doc.retokenize() as retokenizer:
+        if merge:
+            retokenizer.merge(doc[:2])
+        if split:
+            retokenizer.split(doc[2], ["fl", "ew"], [(doc[2], 0)] * 2)
+    assert all_confidences(doc) == {None}
+
+
+def test_in_a_long_doc_the_moved_tokens_have_no_confidence(trained):
+    nlp = toy.copy_of(trained, confidence=True)
+    doc = nlp(Doc(nlp.vocab, toy.TEXT.split() * 400))
+    last = doc[-1]._.hucrf_tagger_confidence
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2])
+        retokenizer.split(doc[702], ["fl", "ew"], [(doc[702], 0)] * 2)
+    assert {token._.hucrf_tagger_confidence for token in doc[:703]} == {None}
+    assert doc[-1]._.hucrf_tagger_confidence == last > 0
+
+
+@pytest.mark.filterwarnings("ignore:.*W10[12]")
+def test_confidences_are_none_in_docs_made_from_others_and_for_other_spans(trained):
+    doc = toy.copy_of(trained, confidence=True)(toy.TEXT)
+    made = [doc[:].as_doc(), doc[2:].as_doc(copy_user_data=True)]
+    made += [Doc.from_docs([doc]), Doc.from_docs([doc, doc])]
+    assert [all_confidences(other) for other in made] == [{None}] * 4
+    others = [Span(doc, 0, 2, "LOC"), Span(doc, 0, 1, "PER"), Span(doc, 6, 7, "PER"), doc[7:7]]
+    assert {span._.hucrf_tagger_confidence for span in others} == {None}
+    assert all_confidences(doc.copy()) == all_confidences(doc) != {None}
+
+
+def test_tagging_again_without_confidence_drops_the_old_ones(trained):
+    doc = toy.copy_of(trained, confidence=True)(toy.TEXT)
+    assert all_confidences(toy.copy_of(trained, overwrite=True)(doc)) == {None}
+
+
+def test_calibration_changes_no_prediction(trained):
+    nlp = toy.copy_of(trained, confidence=True)
+    texts = [doc.text.swapcase() for doc in toy.references(nlp.vocab)]
+    before = list(map(toy.ents, nlp.pipe(texts)))
+    assert toy.pipe(nlp).calibrate(toy.examples_of(nlp)) != 1
+    assert list(map(toy.ents, nlp.pipe(texts))) == before
+
+
+def test_a_docbin_keeps_confidences_for_a_process_without_the_model(trained, tmp_path):
+    doc = toy.copy_of(trained, confidence=True)(toy.TEXT)
+    DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "docs.spacy")
+    script = """
+import sys, spacy, spacy_hucrf
+spacy_hucrf.register_confidence()
+(doc,) = spacy.tokens.DocBin().from_disk(sys.argv[1]).get_docs(spacy.Vocab())
+print(doc[0]._.hucrf_tagger_confidence, doc.ents[1]._.hucrf_tagger_confidence)
+"""
+    found = subprocess.check_output([sys.executable, "-c", script, tmp_path / "docs.spacy"])
+    expected = [part._.hucrf_tagger_confidence for part in (doc[0], doc.ents[1])]
+    assert list(map(float, found.split())) == expected

@@ -84,6 +84,7 @@ def test_a_negative_span_is_unlearned(algorithm):
 
 
 @pytest.mark.parametrize("annotated, kept", [(["LOC"], True), (None, False)])
+@pytest.mark.filterwarnings("ignore:.*will unlearn those")
 def test_a_label_is_added_from_data_that_marks_only_that_label(annotated, kept):
     nlp = toy.blank()
     toy.train(nlp, toy.examples_of(nlp, toy.references(nlp.vocab, labels=["PER", "FOOD"])))

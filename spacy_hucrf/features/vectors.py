@@ -1,0 +1,89 @@
+"""Words' vectors in the pipeline's own table, which its user may change at any time.
+
+spaCy gives no sign of a change: `set_vector` writes into the table. So the cache keeps, for each
+word, the keys that it is looked up by and a hash of the vector that they gave.
+"""
+
+from typing import Any
+
+import numpy as np
+from spacy.strings import get_string_id
+
+from .._table import first_found, hash_rows
+from ..errors import HucrfError
+from ..spelling import decompose
+from .attributes import Forms
+
+N_SOURCE_COLUMNS = 5  # four keys and the hash
+
+
+class PipelineVectors:
+    """decomposed: whether to try a word's decomposed spelling last"""
+
+    def __init__(self, width: int, decomposed: bool) -> None:
+        self.width, self.decomposed = width, decomposed
+        self._computed_from: Any = None
+        self._n_computed_tables = 0
+
+    def find(self, forms: Forms, vectors: Any, sources: np.ndarray) -> np.ndarray:
+        """Each word's vector, or zeros. Its row of `sources` is filled for `are_current`."""
+        self._check(vectors)
+        if vectors.mode != "default":
+            found = np.asarray(vectors.get_batch(forms.texts))
+            sources[:, -1] = self._number(vectors)
+        else:
+            last = list(map(decompose, forms.texts)) if self.decomposed else forms.texts
+            for column, spellings in enumerate((forms.texts, forms.words, forms.lowers, last)):
+                same = column > 0 and spellings == forms.texts
+                sources[:, column] = sources[:, 0] if same else list(map(get_string_id, spellings))
+            rows = first_found(vectors.key2row, sources[:, :-1])
+            found = np.zeros((len(rows), self.width), np.float32)
+            found[rows >= 0] = np.asarray(vectors.data)[rows[rows >= 0]]
+            sources[:, -1] = _hashes(vectors, rows)
+        if not (sound := np.isfinite(found).all(axis=1)).all():
+            raise _not_finite(f"the vector for {forms.texts[sound.argmin()]!r:.60}")
+        return found
+
+    def are_current(self, vectors: Any, sources: np.ndarray) -> bool:
+        """Whether `find` would give the same for the words with these `sources`."""
+        self._check(vectors)
+        if vectors.mode != "default":
+            return bool((sources[:, -1] == self._number(vectors)).all())
+        hashes = _hashes(vectors, first_found(vectors.key2row, sources[:, :-1]))
+        return hashes.tobytes() == sources[:, -1].tobytes()
+
+    def _number(self, vectors: Any) -> int:
+        """In place of the hash, for floret's vectors: spaCy can only replace their whole table."""
+        table = getattr(vectors, "data", vectors)
+        if table is not self._computed_from:
+            self._computed_from = table
+            self._n_computed_tables += 1
+        return self._n_computed_tables
+
+    def _check(self, vectors: Any) -> None:
+        if vectors is None or vectors.shape[1] != self.width:
+            raise HucrfError(
+                f"This tagger was trained with the pipeline's {self.width}-wide vectors, which "
+                "this pipeline lacks. Load the vectors that it was trained with."
+            )
+
+
+def check_finite(vectors: Any) -> None:
+    """Refuse a table before training on it, and not when a rare word comes up in use."""
+    table = getattr(vectors, "data", np.zeros((0, 0)))
+    if not (sound := np.isfinite(table).all(axis=1)).all():
+        raise _not_finite(f"row {sound.argmin()}")
+
+
+def _not_finite(place: str) -> HucrfError:
+    return HucrfError(
+        f"The pipeline's vectors hold NaN or infinity, in {place}. Mend them, as with "
+        "`numpy.nan_to_num(nlp.vocab.vectors.data, copy=False)`."
+    )
+
+
+def _hashes(vectors: Any, rows: np.ndarray) -> np.ndarray:
+    table = np.asarray(vectors.data)
+    if len(table) and not table.flags.c_contiguous:
+        table, rows = table[rows], np.where(rows >= 0, np.arange(len(rows)), -1)
+    return hash_rows(np.ascontiguousarray(table).view(np.uint8), rows)

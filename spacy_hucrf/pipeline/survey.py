@@ -1,0 +1,144 @@
+"""What the training data holds that its user should hear of: lost gold, and lexicon matches."""
+
+import itertools
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from spacy.attrs import SENT_START
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from .._features import PARAGRAPH_FLAG, SPACE_FLAG
+from ..errors import warn
+from ..features.featurizer import Featurizer, word_flags
+from ..features.templates import parse_templates
+from ..spelling import normalise
+from ..storage import Arrays
+from .decoding import spell_from
+from .gold import Gold, joined, read_gold, read_reference
+
+_GROUP = 256  # examples at a time
+_FIRST_WORD_MARKS = (1, 4)  # of a lexicon's match: see `Extractor.mark`
+
+# Each reason why the model can never give some gold, with its cure.
+_BLANK_LINE = (
+    "entities that hold a blank line, where decoding starts afresh",
+    "Replace those blank lines with one line break, in the data and in the text to tag.",
+)
+_SENTENCES = (
+    "entities that cross a sentence start, where decoding starts afresh",
+    "Mend the sentence starts, or split the entities.",
+)
+_EDGE = (
+    "entities that begin or end on white space or an invisible token",
+    "Trim them.",
+)
+_TOKENS = (
+    "entities that begin or end inside one of the tokenizer's tokens",
+    "Mend their offsets, or give the tokenizer a rule that splits there.",
+)
+_OVERLAP = (
+    "spans that overlap another",
+    "Keep one of each, or train a tagger for each layer.",
+)
+_TAGGED_SPACE = (
+    "tags on white space or an invisible token, which is always _SP and SPACE",
+    "Remove those tokens or their tags.",
+)
+Reason = tuple[str, str]
+
+
+@contextmanager
+def random_state_kept() -> Iterator[None]:
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+
+
+def groups(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    stream = (example for example in examples if len(example.predicted))
+    while group := list(itertools.islice(stream, _GROUP)):
+        yield group
+
+
+def lost_gold(
+    examples: Sequence[Example], target: str, spans_key: str | None, normalises: bool
+) -> Counter[Reason]:
+    """How much of the gold can never be predicted, for each reason."""
+    references = [example.reference for example in examples]
+    gold = joined(read_reference(doc, target, spans_key) for doc in references)
+    flags = _flags(gold.words, references, normalises)
+    blank = flags & SPACE_FLAG != 0
+    if target != "ents":
+        usual = references[0].vocab.strings["_SP" if target == "tag" else "SPACE"]
+        return +Counter({_TAGGED_SPACE: int((blank & gold.known & (gold.labels != usual)).sum())})
+    first, inside, last = _places(gold)
+    aligned = joined(read_gold(example, target, spans_key) for example in examples)
+    starts = np.concatenate([example.predicted.to_array(SENT_START) for example in examples]) == 1
+    kept, within, _ = _places(aligned)
+    overlapping = sum(
+        len({(span.start, span.end, span.label) for span in doc.spans[spans_key] if len(span)})
+        - int(read_reference(doc, target, spans_key).begins.sum())
+        for doc in references
+        if spans_key is not None and spans_key in doc.spans
+    )
+    return +Counter(
+        {
+            _BLANK_LINE: _count(first, inside & ~first & ~last & (flags & PARAGRAPH_FLAG != 0)),
+            _SENTENCES: _count(kept, within & ~kept & starts),
+            _EDGE: _count(first, (first | last) & blank),
+            _TOKENS: int(first.sum() - kept.sum()),
+            _OVERLAP: overlapping,
+        }
+    )
+
+
+def _flags(words: np.ndarray, docs: list[Doc], normalises: bool) -> np.ndarray:
+    types, places = np.unique(words, return_inverse=True)
+    texts = spell_from(docs, types.tolist())
+    flags = map(word_flags, map(normalise, texts) if normalises else texts)
+    return np.fromiter(flags, np.uint8)[places]
+
+
+def _places(gold: Gold) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Whether each token is an entity's first, is in one, and is its last."""
+    inside = gold.known & (gold.labels != 0)
+    first = inside & gold.begins
+    return first, inside, inside & np.append((first | ~inside)[1:], True)
+
+
+def _count(first: np.ndarray, faulty: np.ndarray) -> int:
+    """The number of entities with a faulty token."""
+    return len(np.unique(np.cumsum(first)[faulty]))
+
+
+def report_lexicons(
+    examples: Iterable[Example], lexicons: Mapping[str, Arrays], files: Mapping[str, str | Path]
+) -> None:
+    """Print how often each lexicon matches the training text, and warn of one that never does."""
+    templates = parse_templates(f"lexicon:{name}[0]" for name in lexicons)
+    featurizer = Featurizer(templates, {}, lexicons=lexicons)
+    matches, n_words = np.zeros(len(lexicons), int), 0
+    for group in groups(examples):
+        docs = [example.predicted for example in group]
+        tokens = np.concatenate([doc.to_array(["ORTH", "SENT_START"]) for doc in docs])
+        batch = featurizer.batch(tokens, list(map(len, docs)), partial(spell_from, docs), width=0)
+        matches += np.isin(featurizer.extractor.marks_of(batch), _FIRST_WORD_MARKS).sum(axis=0)
+        n_words += batch.n_tokens
+    for name, count in zip(lexicons, matches.tolist(), strict=True):
+        found = f"{count:,} match{'es' * (count != 1)}"
+        print(f"Lexicon '{name}': {found} in {n_words:,} words of training text", flush=True)
+        if n_words and not count:
+            warn(
+                f"The lexicon '{name}' matches nothing in the training text, so the model cannot "
+                f"learn to use it. Check that {files[name]} has one entry a line and nothing "
+                "else, and label some text that holds its entries."
+            )

@@ -1,0 +1,34 @@
+"""One spelling for all text that looks the same. Saved models depend on it exactly."""
+
+import re
+import unicodedata
+
+# Soft hyphen, zero-width space, word joiners, direction marks and the byte-order mark.
+_INVISIBLE = "\u00ad\u034f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u206f\ufeff"
+_JOINERS = "\u200c\u200d"
+# Beside these a joiner is spelling: the scripts from Hebrew and Arabic to those of India and
+# South-East Asia, symbols and emoji.
+_JOINED = "\u0590-\u1cff\u2190-\u2bff\ua800-\uabff\ufb1d-\ufefc\U00010000-\U0001ffff"
+_UNSEEN = re.compile(f"[{_INVISIBLE}]+")
+_IDLE_JOINERS = re.compile(f"(?<![{_JOINED}{_JOINERS}])[{_JOINERS}]++(?![{_JOINED}])")
+_PIECE = 1000  # characters composed at a time, since sorting a run of accents takes quadratic time
+
+
+def normalise(text: str) -> str:
+    """With accents composed (NFC), and without invisible characters. Those alone give a space."""
+    if text.isascii():
+        return text
+    if not text.isprintable() or "\u034f" in text:
+        text = _IDLE_JOINERS.sub("", _UNSEEN.sub("", text)) or " "
+    return _in_form("NFC", text)
+
+
+def decompose(text: str) -> str:
+    """The other common spelling (NFD), for looking a word up in a table that is not ours."""
+    return text if text.isascii() else _in_form("NFD", text)
+
+
+def _in_form(form: str, text: str) -> str:
+    if len(text) > _PIECE:
+        return "".join(_in_form(form, text[i : i + _PIECE]) for i in range(0, len(text), _PIECE))
+    return unicodedata.normalize(form, text)  # type: ignore[arg-type]
