@@ -66,8 +66,11 @@ def collect_labels(examples: Iterable[Example], target: str, spans_key: str | No
 
 
 def read_gold(example: Example, target: str, spans_key: str | None) -> Gold:
+    return align_gold(example, read_reference(example.reference, target, spans_key), target)
+
+
+def align_gold(example: Example, gold: Gold, target: str) -> Gold:
     """The reference's annotation on the predicted tokens; unknown where they cut across it."""
-    gold = read_reference(example.reference, target, spans_key)
     words = example.predicted.to_array(ORTH)
     if np.array_equal(words, gold.words):
         return gold

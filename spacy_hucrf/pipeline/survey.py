@@ -20,7 +20,7 @@ from ..features.templates import parse_templates
 from ..spelling import normalise
 from ..storage import Arrays
 from .decoding import spell_from
-from .gold import Gold, joined, read_gold, read_reference
+from .gold import Gold, align_gold, joined, read_reference
 
 _GROUP = 256  # examples at a time
 _FIRST_WORD_MARKS = (1, 4)  # of a lexicon's match: see `Extractor.mark`
@@ -74,20 +74,21 @@ def lost_gold(
 ) -> Counter[Reason]:
     """How much of the gold can never be predicted, for each reason."""
     references = [example.reference for example in examples]
-    gold = joined(read_reference(doc, target, spans_key) for doc in references)
+    golds = [read_reference(doc, target, spans_key) for doc in references]
+    gold = joined(golds)
     flags = _flags(gold.words, references, normalises)
     blank = flags & SPACE_FLAG != 0
     if target != "ents":
         usual = references[0].vocab.strings["_SP" if target == "tag" else "SPACE"]
         return +Counter({_TAGGED_SPACE: int((blank & gold.known & (gold.labels != usual)).sum())})
     first, inside, last = _places(gold)
-    aligned = joined(read_gold(example, target, spans_key) for example in examples)
+    aligned = joined(map(partial(align_gold, target=target), examples, golds))
     starts = np.concatenate([example.predicted.to_array(SENT_START) for example in examples]) == 1
     kept, within, _ = _places(aligned)
     overlapping = sum(
         len({(span.start, span.end, span.label) for span in doc.spans[spans_key] if len(span)})
-        - int(read_reference(doc, target, spans_key).begins.sum())
-        for doc in references
+        - int(own.begins.sum())
+        for doc, own in zip(references, golds, strict=True)
         if spans_key is not None and spans_key in doc.spans
     )
     return +Counter(

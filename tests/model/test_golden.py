@@ -38,11 +38,7 @@ TEXTS = [toy.TEXT, "we met Zoë in ROME\n\nZoë likes 12 rye-bread 🙂", "buy l
 
 
 def answers(data):
-    """The model's best readings of each text, with the logs of their probabilities."""
-    nlp = toy.blank()
-    tagger = toy.pipe(nlp).from_bytes(data)
-    readings = [reading for text in TEXTS for reading in tagger.nbest(nlp.make_doc(text), 2)]
-    return [[" ".join(labels), round(float(np.log(p)), 3)] for labels, p in readings]
+    return toy.readings(data, TEXTS, 2)
 
 
 def theta_sums(path):

@@ -29,10 +29,7 @@ TEXTS = [
 
 
 def answers(data):
-    nlp = toy.blank()
-    tagger = toy.pipe(nlp).from_bytes(data)
-    readings = [reading for text in TEXTS for reading in tagger.nbest(nlp.make_doc(text), 3)]
-    return [[" ".join(labels), round(float(np.log(p)), 3)] for labels, p in readings]
+    return toy.readings(data, TEXTS, 3)
 
 
 def test_the_golden_model_gives_its_answers(instruction_set):

@@ -86,6 +86,14 @@ def ents(doc):
     return [(span.text, span.label_) for span in doc.ents]
 
 
+def readings(data, texts, n):
+    """A saved model's n best readings of each text, with the logs of their probabilities."""
+    nlp = blank()
+    tagger = pipe(nlp).from_bytes(data)
+    found = [reading for text in texts for reading in tagger.nbest(nlp.make_doc(text), n)]
+    return [[" ".join(labels), round(float(np.log(p)), 3)] for labels, p in found]
+
+
 def mutations(data, n):
     """Seeded copies of a file, in turn truncated and with one bit flipped."""
     rng = np.random.default_rng(0)
