@@ -1,207 +1,110 @@
-"""Accuracy beside the peers, what each part contributes, and the learning curve.
+"""Accuracy beside the peers, with and without an outside model, and the learning curve.
 
 python benchmarks/accuracy.py DATA_DIR [--only SECTION ...]
 """
 
-import os
 import statistics
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import ours
 import peers
-from bench import Bench, dev_test, english, heading, row, score, sentences, spread
-from ours import NO_CLUSTER_FEATURES, System
-from spacy.tokens import Doc
-from spacy.training import Example
+import runs
+from bench import CROSSNER, Bench, dev_test, heading, row, sentences
 
-from spacy_hucrf.pipeline.reader import unannotated
+from spacy_hucrf.features.featurizer import Featurizer
+from spacy_hucrf.features.words import WordTable
+from spacy_hucrf.pretrain.config import read_tagger_config
 
-CORPORA = ("conll2003", "conll2003:1000", "ewt", "snips", "atis", "wnut17")
-SPACY_CORPORA = ("conll2003", "conll2003:1000", "conll2003:100", "ewt")
-SIZES = (100, 300, 1000, 3000, None)
-# Installed, or in the folder that the variable names.
-LARGE = os.environ.get("EN_CORE_WEB_LG", "en_core_web_lg")
-RECASED = System(trainer={"lowercase": 0.1, "uppercase": 0.05})
-ABLATIONS = {
-    "the default": System(),
-    "no document context": System(templates=("-mention",)),
-    "no vectors": System(templates=("-vector",)),
-    "no character trigrams": System(templates=("-chars",)),
-    "no learned map over θ": System(trainer={"rate_mixing": 0.0}),
-    "no θ": System(objective=None),
-    "no raw text": System(method=None),
-    "with a pull toward θ": System(trainer={"decay": 0.002}),
-}
+FEW, FEWEST = "conll2003:1000", "conll2003:100"
+CORPORA = ("conll2003", FEW, FEWEST, "ewt", "snips", "atis", "wnut17", *CROSSNER)
+SPACY_CORPORA = ("conll2003", FEW, FEWEST, "ewt")
+BERT, ROBERTA = "hf:google-bert/bert-base-cased", "hf:FacebookAI/roberta-base"
+TRAINED = "hf:dslim/bert-base-NER"
+SUBWORDS = {"vectors": BERT}
+TAUGHT = ((FEW, ROBERTA), ("conll2003", TRAINED))
+TRANSFORMER_CORPORA = (FEW, *CROSSNER)
 
 
-def crfsuite(bench: Bench, name: str) -> dict[str, float]:
+def crfsuite(bench: Bench, name: str) -> list[dict[str, float]]:
     def run() -> dict[str, float]:
-        features = peers.with_clusters(ours.clusters(bench, System()))
+        runs.scores(bench, name, runs.SEEDS[:1])  # for its config and clusters
+        work = runs.project(bench) / "work" / runs.run_name(name)
+        tagger = read_tagger_config(work / "config.cfg", "hucrf_tagger")
+        words = WordTable.from_clusters(work / "clusters")
+        featurizer = Featurizer(tagger.templates, tagger.patterns, words)
         biluo = name not in ("snips", "atis")  # training time grows with the square of the labels
-        return peers.crfsuite_scores(bench, name, peers.by_sentence(features), biluo)
+        return peers.crfsuite_scores(bench, name, peers.features_of(featurizer), biluo)
 
-    return bench.cached(["crfsuite", name], run)
+    return [bench.cached(["crfsuite, our features", name], run)]
 
 
-def spacy(bench: Bench, name: str) -> dict[str, float] | None:
-    if name in SPACY_CORPORA:
-        return bench.cached(["spacy", name], partial(peers.spacy_scores, bench, name))
-    return None
+def spacy_cpu(bench: Bench, name: str) -> list[dict[str, float]]:
+    run = partial(peers.spacy_scores, bench, name)
+    return [bench.cached(["spacy", name], run)] if name in SPACY_CORPORA else []
+
+
+def transformer(bench: Bench, name: str, model: str = ROBERTA) -> list[dict[str, float]]:
+    from transformer import scores
+
+    return [bench.cached(["transformer", name, model], partial(scores, bench, name, model))]
+
+
+def cell(found: list[dict[str, float]]) -> str:
+    return dev_test(found) if found else ""
 
 
 def corpora(bench: Bench) -> None:
-    heading("Corpus, dev / test", "hucrf_tagger", "CRFsuite", "spaCy")
+    heading("Nothing borrowed, dev / test", "hucrf_tagger", "CRFsuite", "spaCy")
     for name in CORPORA:
-        theirs = [
-            dev_test([run]) if run else "" for run in (crfsuite(bench, name), spacy(bench, name))
-        ]
-        row(name, dev_test(ours.scores(bench, System(), name)), *theirs)
+        row(name, *(cell(system(bench, name)) for system in (runs.scores, crfsuite, spacy_cpu)))
 
 
-def vectors(bench: Bench) -> None:
-    system = System(vectors=LARGE)
-    heading("With outside vectors", "dev / test")
-    row("conll2003, en_core_web_lg", dev_test(ours.scores(bench, system, "conll2003")))
+def subwords(bench: Bench) -> None:
+    heading("dev / test", "With subword vectors", "Wheel, MB", "roberta-base, fine-tuned")
+    for name in ("conll2003", FEW, FEWEST, "wnut17", *CROSSNER):
+        found = runs.scores(bench, name, **SUBWORDS)
+        peer = transformer(bench, name) if name in TRANSFORMER_CORPORA else []
+        row(name, cell(found), f"{found[0]['wheel, MB']:.1f}", cell(peer))
 
 
-def teacher(bench: Bench) -> None:
-    heading("θ from 1M tokens of news, dev / test", CORPORA[1])
-    for label, name in (("clusters", ""), ("en_core_web_lg's entities", LARGE)):
-        system = System(text="small slice", teacher=name)
-        row(label, dev_test(ours.scores(bench, system, CORPORA[1])))
-
-
-def theta(bench: Bench) -> None:
-    heading("Cluster features off, dev", "random start", "θ", "gain")
-    for name in CORPORA[:2]:
-        systems = System(method=None), System(templates=NO_CLUSTER_FEATURES)
-        runs = [ours.scores(bench, system, name) for system in systems]
-        before, after = (statistics.mean(run["dev"] for run in each) for each in runs)
-        row(name, *(spread(each, "dev") for each in runs), f"{after - before:+.2f}")
-
-
-def ablation(bench: Bench) -> None:
-    heading("dev / test", *CORPORA[:2])
-    for label, system in ABLATIONS.items():
-        row(label, *(dev_test(ours.scores(bench, system, name)) for name in CORPORA[:2]))
-
-
-def calibration_error(tagger, docs: list[Doc]) -> float:
-    """The expected calibration error of entity confidence, over ten bins of equal width."""
-    tagger.confidence = True
-    pairs = []
-    for doc, reference in zip(tagger.pipe(map(unannotated, docs)), docs, strict=True):
-        gold = {(ent.start, ent.end, ent.label) for ent in reference.ents}
-        pairs += [
-            (e._.hucrf_tagger_confidence, (e.start, e.end, e.label) in gold) for e in doc.ents
-        ]
-    tagger.confidence = False
-    confidence, right = np.array(pairs).T
-    gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
-    return float(np.abs(gaps).sum() / len(pairs))
-
-
-def conditions(bench: Bench, system: System, seed: int) -> dict[str, float]:
-    """Test scores on the forms that text comes in."""
-    tagger, docs = ours.train(bench, system, "conll2003", seed), bench.docs("conll2003", "test")
-    lone = [sentence.as_doc() for doc in docs for sentence in sentences(doc)]
-
-    def recased(change) -> float:
-        changed = [
-            Doc(d.vocab, [change(t.text) for t in d], sent_starts=[t.is_sent_start for t in d])
-            for d in docs
-        ]
-        columns = ["ENT_IOB", "ENT_TYPE"]
-        tagged = zip(docs, tagger.pipe(changed), strict=True)
-        restored = [unannotated(d).from_array(columns, c.to_array(columns)) for d, c in tagged]
-        return score(restored, docs, "ents")
-
-    result = {
-        "gold tokens": score(tagger.pipe(map(unannotated, docs)), docs, "ents"),
-        "nlp(text)": score(tagger.pipe(english().make_doc(d.text) for d in docs), docs, "ents"),
-        "lone sentences": score(tagger.pipe(map(unannotated, lone)), lone, "ents"),
-        "lower case": recased(str.lower),
-        "capitals": recased(str.upper),
-    }
-    tagger.calibrate(Example(unannotated(d), d) for d in bench.docs("conll2003", "dev"))
-    return result | {"calibration error, %": 100 * calibration_error(tagger, docs)}
-
-
-def robustness(bench: Bench) -> None:
-    default, recased = (
-        [
-            bench.cached(
-                ["conditions", system.key(), seed],
-                partial(conditions, bench, system, seed),
-            )
-            for seed in ours.SEEDS
-        ]
-        for system in (System(), RECASED)
-    )
-    heading("CoNLL-2003 test", "default", "with casing augmentation")
-    for key in default[0]:
-        row(key, spread(default, key), spread(recased, key))
-
-
-def new_label(bench: Bench) -> None:
-    """Train on half the documents without MISC, then on the other half with MISC alone."""
-
-    def keep(docs: list[Doc], misc: bool) -> list[Doc]:
-        copies = [doc.copy() for doc in docs]
-        for doc in copies:
-            doc.set_ents([ent for ent in doc.ents if (ent.label_ == "MISC") == misc])
-        return copies
-
-    def run(seed: int) -> dict[str, float]:
-        train, test = bench.docs("conll2003", "train"), bench.docs("conll2003", "test")
-
-        def f1(misc: bool) -> float:
-            predicted = keep(list(tagger.pipe(map(unannotated, test))), misc)
-            return score(predicted, keep(test, misc), "ents")
-
-        old, new = (
-            [Example(unannotated(d), d) for d in keep(train[i::2], bool(i))] for i in (0, 1)
-        )
-        tagger = ours.train(bench, System(), "conll2003", seed, old)
-        before = f1(misc=False)
-        tagger.annotated_labels = ["MISC"]
-        ours.fit(tagger.update, new)
-        return {"before": before, "after": f1(misc=False), "MISC": f1(misc=True)}
-
-    runs = [bench.cached(["new label", seed], partial(run, seed)) for seed in ours.SEEDS]
-    heading("Old labels before", "Old labels after", "MISC")
-    row(*(spread(runs, key) for key in runs[0]))
+def teachers(bench: Bench) -> None:
+    heading("dev / test", "Teacher", "Its score", "Its student", "Wheel, MB")
+    for name, model in TAUGHT:
+        found = runs.scores(bench, name, **SUBWORDS, teacher=model)
+        size = f"{found[0]['wheel, MB']:.1f}"
+        row(name, model, cell(transformer(bench, name, model)), cell(found), size)
 
 
 def curve(bench: Bench) -> None:
     from matplotlib.figure import Figure
 
     total = sum(len(sentences(doc)) for doc in bench.docs("conll2003", "train"))
-    names = {size or total: f"conll2003:{size}" if size else "conll2003" for size in SIZES}
-    systems = {
-        "hucrf_tagger": lambda name: ours.scores(bench, System(), name),
-        "hucrf_tagger, no raw text": lambda name: ours.scores(bench, System(method=None), name),
-        "CRFsuite with our clusters": lambda name: [crfsuite(bench, name)],
-        "spaCy ner": lambda name: [spacy(bench, name)] if name in SPACY_CORPORA else [],
+    names, taught = {100: FEWEST, 1000: FEW, total: "conll2003"}, dict(TAUGHT)
+    own = {"hucrf_tagger": runs.scores, "CRFsuite": crfsuite, "spaCy ner": spacy_cpu}
+    borrowing = {
+        "with BERT's subword vectors": partial(runs.scores, **SUBWORDS),
+        "and a transformer as teacher": lambda bench, name: (
+            runs.scores(bench, name, **SUBWORDS, teacher=taught[name]) if name in taught else []
+        ),
+        "that transformer itself": lambda bench, name: (
+            transformer(bench, name, taught[name]) if name in taught else []
+        ),
     }
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    figure = Figure(figsize=(6.4, 4.4), layout="constrained")
     axes = figure.subplots()
     heading("Test F1, by labelled sentences", *map(str, names))
-    for label, runs_on in systems.items():
-        runs = {size: runs_on(name) for size, name in names.items()}
-        points = {
-            size: statistics.mean(r["test"] for r in own) for size, own in runs.items() if own
-        }
+    for label, system in (own | borrowing).items():
+        found = {size: system(bench, name) for size, name in names.items()}
+        points = {size: statistics.mean(r["test"] for r in x) for size, x in found.items() if x}
         row(label, *(f"{points[size]:.1f}" if size in points else "" for size in names))
-        axes.semilogx(list(points), list(points.values()), "o-", label=label)
+        style = "o-" if label in own else "s--"
+        axes.semilogx(list(points), list(points.values()), style, label=label, markersize=4)
     axes.set(xlabel="Labelled sentences", ylabel="CoNLL-2003 test F1")
     axes.set_xticks(list(names), [f"{size:,}" for size in names])
     axes.grid(alpha=0.3)
-    axes.legend()
+    axes.legend(title="Dashed lines borrow an outside model")
     figure.savefig(Path(__file__).parent.parent / "docs" / "learning-curve.png", dpi=110)
 
 
 if __name__ == "__main__":
-    Bench.main(__doc__, corpora, theta, robustness, new_label, ablation, curve, vectors, teacher)
+    Bench.main(__doc__, corpora, subwords, teachers, curve)

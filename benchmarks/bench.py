@@ -15,10 +15,12 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
 from spacy_hucrf import storage
-from spacy_hucrf.corpus.labelled import write_docs
+from spacy_hucrf.corpus.labelled import read_labelled, write_docs
 from spacy_hucrf.corpus.named import CORPORA, load_named
 from spacy_hucrf.pipeline import scoring
 from spacy_hucrf.pipeline.reader import unannotated
+
+CROSSNER = ("politics", "music")
 
 
 class Bench:
@@ -63,6 +65,9 @@ class Bench:
         path = self.work / "corpora" / (name if part == "train" else whole) / f"{part}.spacy"
         if not path.exists() and size and part == "train":
             write_docs(_sample(self.docs(whole, "train"), int(size)), path)
+        elif not path.exists() and whole in CROSSNER:
+            source = self.data / "crossner" / whole / f"{part}.txt"
+            write_docs(read_labelled(source, "ents", "en").docs, path)
         elif not path.exists():
             for each, labelled in load_named(whole, self.data, self.work / "downloads").items():
                 write_docs(labelled.docs, path.with_stem(each))
@@ -92,7 +97,7 @@ def sentences(doc: Doc) -> list:
 
 
 def target_of(name: str) -> str:
-    return CORPORA[name.partition(":")[0]].target
+    return "ents" if name in CROSSNER else CORPORA[name.partition(":")[0]].target
 
 
 def score(predicted: Iterable[Doc], references: Iterable[Doc], target: str) -> float:

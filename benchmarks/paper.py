@@ -7,17 +7,15 @@ import dataclasses
 import statistics
 from functools import partial
 
-import numpy as np
 import ours
 import peers
-from bench import Bench, dev_test, heading, row, sentences, spread, target_of
+from bench import Bench, dev_test, heading, row, spread, target_of
 from ours import NO_CLUSTER_FEATURES, System
 
 from spacy_hucrf.corpus.named import CORPORA
 from spacy_hucrf.features.featurizer import Featurizer
 from spacy_hucrf.features.templates import parse_templates
 from spacy_hucrf.features.words import WordTable
-from spacy_hucrf.pipeline.decoding import spell_from
 from spacy_hucrf.pipeline.gold import collect_labels
 from spacy_hucrf.workflow import paper
 from spacy_hucrf.workflow.config import GAUSSIAN
@@ -75,15 +73,7 @@ def crf(bench: Bench, system: System, name: str) -> dict[str, float]:
     block, words = system.component(name), ours.start(bench, system, name)["clusters"]
     templates = [t for t in parse_templates(block["templates"]) if "vector" not in t[0].attribute]
     featurizer = Featurizer(templates, block.get("patterns", {}), WordTable.from_clusters(words))
-
-    def features(doc) -> list:
-        tokens = doc.to_array(["ORTH", "SENT_START"])
-        batch = featurizer.batch(tokens, [len(doc)], partial(spell_from, [doc]), 0)
-        keys, _, ends = featurizer.extractor.expand(batch, np.arange(len(doc), dtype=np.int32))
-        rows = [["bias", *map(str, own.tolist())] for own in np.split(keys, ends[:-1])]
-        return [rows[sentence.start : sentence.end] for sentence in sentences(doc)]
-
-    return peers.crfsuite_scores(bench, name, features, biluo=False)
+    return peers.crfsuite_scores(bench, name, peers.features_of(featurizer), biluo=False)
 
 
 def table(bench: Bench, title: str, make_system) -> None:

@@ -1,12 +1,15 @@
 """The pinned peers: python-crfsuite, and spaCy's efficiency config without vectors."""
 
+import itertools
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
+import numpy as np
 import pycrfsuite
 import spacy
 from bench import Bench, evaluate, sentences, target_of
@@ -16,7 +19,9 @@ from spacy.training import biluo_to_iob, iob_to_biluo
 
 from spacy_hucrf import storage
 from spacy_hucrf.features.attributes import Forms, shape
+from spacy_hucrf.features.featurizer import DENSE, Featurizer
 from spacy_hucrf.features.words import WordTable
+from spacy_hucrf.pipeline.decoding import spell_from
 
 Features = Callable[[list[str]], list[list[str]]]
 
@@ -59,6 +64,34 @@ def with_clusters(clusters: Path) -> Features:
             row += [f"c{k}{j}={values[i + j][k]}" for k in range(3) for j in range(5)]
             row.append(f"casing={values[i + 2][3]}")
         return rows
+
+    return features
+
+
+def features_of(featurizer: Featurizer) -> Callable[[Doc], list]:
+    """All that our tagger reads, for each sentence: weighted keys, and vectors as real values."""
+    dense = [
+        [(str(t), featurizer.vector_columns[t[0].attribute]) for t in own if t[0].attribute in DENSE]
+        for own in featurizer.by_view
+    ]
+    names = {name: [f"{name}{i}" for i in span] for own in dense for name, span in own}
+
+    def features(doc: Doc) -> list:
+        tokens = doc.to_array(["ORTH", "SENT_START"])
+        batch = featurizer.batch(tokens, [len(doc)], partial(spell_from, [doc]), 0)
+        keys, weights, ends = featurizer.extractor.expand(batch, np.arange(len(doc), dtype="i"))
+        vectors, rows = np.asarray(batch.words.vectors), []
+        for t, own in enumerate(map(slice, [0, *ends], ends)):
+            row = Counter({"bias": 1.0})
+            for key, weight in zip(keys[own].tolist(), weights[own].tolist(), strict=True):
+                row[str(key)] += weight
+            sums: dict[str, np.ndarray] = {}
+            for word, view, weight in featurizer.extractor.links_of(batch, t) if names else ():
+                for name, span in dense[view]:
+                    sums[name] = sums.get(name, 0) + weight * vectors[word, span.start : span.stop]
+            values = (zip(names[name], x.tolist(), strict=True) for name, x in sums.items())
+            rows.append(dict(itertools.chain(row.items(), *values)))
+        return [rows[sentence.start : sentence.end] for sentence in sentences(doc)]
 
     return features
 

@@ -24,10 +24,14 @@ def read_config(path: Path, *, interpolate: bool = True) -> Config:
         config = util.load_config(path)
         for block in config.get("components", {}).values():
             if block.get("factory") == "hucrf_tagger" and isinstance(block.get("patterns"), dict):
-                block["patterns"] = {name: _safe(x) for name, x in block["patterns"].items()}
+                block["patterns"] = for_config(block["patterns"])
         return config.interpolate() if interpolate else config
     except (ValueError, configparser.Error) as error:
         raise HucrfError(f"{path} is not a spaCy config: {error}") from None
+
+
+def for_config(patterns: dict[str, Any]) -> dict[str, Any]:
+    return {name: _safe(pattern) for name, pattern in patterns.items()}
 
 
 def _safe(pattern: Any) -> Any:

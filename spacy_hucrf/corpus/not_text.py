@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from ..errors import HucrfError
+from . import signatures
 
 _LITTER = {
     r"(eh)?thumbs\.db": "Windows' cache of thumbnails",
@@ -14,19 +15,16 @@ _LITTER = {
 _EXPORT, _UNPACK = "Export its text as a .txt file", "Unpack it"
 # A file's first bytes: (what it is, the cure)
 _SIGNATURES = {
-    rb"%PDF-": ("a PDF", "Extract its text, as `pdftotext` does"),
-    rb"\{\\rtf": ("a rich text document", _EXPORT),
-    rb"\xd0\xcf\x11\xe0": ("an Office file", _EXPORT),
-    rb"PK\x03\x04": ("a zip archive", _UNPACK),
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[ \0]": (
-        "an archive",
-        _UNPACK,
-    ),
-    rb"\x1f\x8b": ("compressed with gzip", "End its name in .gz"),
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF.{4}WEBP": ("an image", "Remove it"),
-    rb"ID3[\2-\4]|RIFF.{4}(WAVE|AVI )|\0\0\0.ftyp|OggS\0": ("sound or video", "Remove it"),
-    rb"SQLite format 3\0": ("an SQLite database", _EXPORT),
-    rb"PAR1\x15|ARROW1\0": ("a Parquet or Arrow table", 'Export it as JSONL with a "text" key'),
+    signatures.PDF: ("a PDF", "Extract its text, as `pdftotext` does"),
+    signatures.RTF: ("a rich text document", _EXPORT),
+    signatures.OFFICE: ("an Office file", _EXPORT),
+    signatures.ZIP: ("a zip archive", _UNPACK),
+    signatures.OTHER_ARCHIVE: ("an archive", _UNPACK),
+    signatures.GZIP: ("compressed with gzip", "End its name in .gz"),
+    signatures.IMAGE: ("an image", "Remove it"),
+    signatures.SOUND_OR_VIDEO: ("sound or video", "Remove it"),
+    signatures.SQLITE: ("an SQLite database", _EXPORT),
+    signatures.ARROW: ("a Parquet or Arrow table", 'Export it as JSONL with a "text" key'),
 }
 # Office files are zip archives, or all share one older container.
 _SUFFIXES = {

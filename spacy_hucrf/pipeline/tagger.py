@@ -410,6 +410,9 @@ class HucrfTagger(Pipe):
                 self._start(load_model(meta, arrays), loaded=True)
             except HucrfError as error:
                 raise HucrfError(f"{source} cannot be loaded. {error}") from None
+            for name, pattern in meta["patterns"].items():  # spaCy doubles each $ that it saves
+                if self._patterns.get(name, "").replace("$", "") == pattern.replace("$", ""):
+                    self._patterns[name] = pattern
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:

@@ -18,12 +18,12 @@ class Memory:
 
     def __init__(self, root: Path, teacher: Teacher, forget: bool = False) -> None:
         home = root / folders.digest_of(teacher.name)[:16]
-        self._folder, self._teacher, self._ready = home / teacher.fingerprint[:16], teacher, False
-        if home.exists() and (forget or not self._folder.exists()):
+        self.folder, self._teacher, self._ready = home / teacher.fingerprint[:16], teacher, False
+        if home.exists() and (forget or not self.folder.exists()):
             shutil.rmtree(home)
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         self._said: dict[str, Tags] = {}
-        for path in self._folder.glob("[!.]*.json"):
+        for path in self.folder.glob("[!.]*.json"):
             self._said |= json.loads(path.read_bytes())
 
     def label(self, docs: list[Doc], description: str) -> list[Tags]:
@@ -44,11 +44,11 @@ class Memory:
                 f"{sum(key in self._said for key in keys):,} documents are labelled already"
             )
         if chunks and not self._ready:
-            self._teacher.prepare(self._folder)
+            self._teacher.prepare(self.folder)
             self._ready = True
         for chunk in progress.track(chunks, description, len(chunks)) if chunks else ():
             said = dict(zip(chunk, self._teacher.label(list(chunk.values())), strict=True))
-            with storage.atomic(self._folder / f"{next(iter(chunk))}.json") as draft:
+            with storage.atomic(self.folder / f"{next(iter(chunk))}.json") as draft:
                 draft.write_text(json.dumps(said))
             self._said |= said
         return [self._said[key] for key in keys]

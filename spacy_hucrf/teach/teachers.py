@@ -1,6 +1,6 @@
 """The kinds of teacher: what each knows, and how it labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from .settings import SELF, TeachSettings
 from .teacher import Teacher
 
 _PROBES = 20  # training Docs that show which labels a pipeline gives
+SURE = 0.8  # the confidence under which our own model's label is left unknown
 
 
 def open_teacher(settings: TeachSettings, train: list[Doc], first_model: Path | None) -> Teacher:
@@ -48,9 +49,9 @@ def pipeline_folder(name: str) -> Path:
     return util.get_package_path(name) if is_package else Path(name)
 
 
-def run_pipeline(nlp: Language, docs: list[Doc], target: str) -> list[Tags]:
-    """Its labels on our tokens, even if it merges or splits them."""
-    copies = (
+def _tagged(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
+    """Copies of the Docs' tokens and sentences, as the pipeline annotates them."""
+    return nlp.pipe(
         Doc(
             nlp.vocab,
             [token.text for token in doc],
@@ -59,8 +60,12 @@ def run_pipeline(nlp: Language, docs: list[Doc], target: str) -> list[Tags]:
         )
         for doc in docs
     )
+
+
+def run_pipeline(nlp: Language, docs: list[Doc], target: str) -> list[Tags]:
+    """Its labels on our tokens, even if it merges or splits them."""
     results = []
-    for doc, theirs in zip(docs, nlp.pipe(copies), strict=True):
+    for doc, theirs in zip(docs, _tagged(nlp, docs), strict=True):
         if target != "ents":
             found = zip(theirs, tags_of(theirs, target), strict=True)
             by_place = {(token.idx, len(token)): tag for token, tag in found}
@@ -119,10 +124,22 @@ class OwnTeacher(Teacher):
         self.fingerprint = folders.digest(model) if model.exists() else ""
 
     def prepare(self, folder: Path) -> None:
-        self._nlp = util.load_model(self._model)
+        self._nlp, self._key = _load_with_confidence(self._model, self.target)
 
     def label(self, docs: list[Doc]) -> list[Tags]:
-        return run_pipeline(self._nlp, docs, self.target)
+        """Only what it is sure of: a student would learn its guesses as facts."""
+        results = []
+        for doc in _tagged(self._nlp, docs):
+            found = doc.user_data[self._key]
+            sure = found["tokens"].copy()
+            for start, end, whole in zip(*map(found.get, ("starts", "ends", "spans")), strict=True):
+                sure[start:end] = whole
+            pairs = zip(tags_of(doc, self.target), sure >= SURE, strict=True)
+            results.append([tag if kept else None for tag, kept in pairs])
+        return results
+
+    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags]:
+        return run_pipeline(util.load_model(self._model), dev, self.target)
 
 
 class FileTeacher(Teacher):
@@ -153,21 +170,26 @@ class FileTeacher(Teacher):
         return self.label(found) if len(found) == len(dev) else None
 
 
-def doubt_of(model: Path, target: str) -> Callable[[list[Doc]], np.ndarray]:
-    """For Docs, the share of their tokens that a trained pipeline expects to get wrong."""
+def _load_with_confidence(model: Path, target: str) -> tuple[Language, str]:
+    """A trained pipeline, and the key of its confidences in a Doc's user data."""
     nlp = util.load_model(model)
     ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, HucrfTagger))
     tagger = next((pipe for pipe in ours if pipe.target == target), None)
-    if tagger is None:
-        raise HucrfError(f'{model} has no hucrf_tagger with target = "{target}". Check --model.')
+    if tagger is None or tagger.spans_key:
+        raise HucrfError(
+            f'{model} has no hucrf_tagger with target = "{target}" and no spans_key. Check --model.'
+        )
     tagger.confidence = True
+    return nlp, f"{tagger.name}_confidence"
+
+
+def doubt_of(model: Path, target: str) -> Callable[[list[Doc]], np.ndarray]:
+    """For Docs, the share of their tokens that a trained pipeline expects to get wrong."""
+    nlp, key = _load_with_confidence(model, target)
 
     def doubt(docs: list[Doc]) -> np.ndarray:
-        copies = (
-            Doc(nlp.vocab, [t.text for t in doc], sent_starts=[t.is_sent_start for t in doc])
-            for doc in progress.track(docs, "Finding what the first model doubts", len(docs))
-        )
-        sure = (doc.user_data[f"{tagger.name}_confidence"]["tokens"] for doc in nlp.pipe(copies))
+        tracked = progress.track(docs, "Finding what the first model doubts", len(docs))
+        sure = (doc.user_data[key]["tokens"] for doc in _tagged(nlp, tracked))
         return np.array([(1 - tokens).sum() / (len(tokens) + 5) for tokens in sure])
 
     return doubt

@@ -13,6 +13,7 @@ from ..errors import HucrfError
 from ..features.templates import Template
 from ..pipeline.scoring import MAIN_SCORE
 from ..pretrain.config import read_tagger_config
+from ..teach.settings import SELF
 from .data import Summary
 from .layout import COMPONENT, Training
 from .models import refuse_spans_key
@@ -21,6 +22,8 @@ from .settings import Settings
 
 EPOCHS, MAX_EPOCHS = 15, 30
 STUDENT_EPOCHS = 8
+# A model gains from its own labels only if it must give them from less evidence (Xie et al. 2020).
+OWN_STUDENT = {"dropout": 0.5, "word_dropout": 0.1}
 MIN_TOKENS = 1_500_000  # seen in training, if MAX_EPOCHS allows it
 EVALUATIONS = 3  # spaCy saves the whole model at each
 GAUSSIAN = 0.01  # the paper's variance of 1e-4
@@ -104,6 +107,9 @@ def write_student_config(settings: Settings) -> None:
     """The same model, to be trained on the teacher's labels with the gold ones."""
     config = read_config(settings.config, interpolate=False)
     config["paths"]["train"] = str(settings.taught)
+    if settings.teacher == SELF:
+        tagger = config["components"][COMPONENT]
+        tagger["trainer"] = OWN_STUDENT | tagger.get("trainer", {})
     files = sorted(settings.taught.glob("*.spacy"))
     lengths = [len(doc) for path in files for doc in read_docs(path)]
     _write(config, settings.student, settings.seed + settings.train_seed, lengths, STUDENT_EPOCHS)

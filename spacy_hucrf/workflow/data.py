@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from .. import progress, storage
 from ..corpus import starter
-from ..corpus.labelled import Labelled, parallel, read_labelled, split_docs, write_docs
+from ..corpus.labelled import Labelled, files_read, read_labelled, split_docs, write_docs
 from ..corpus.named import CORPORA, PARTS, load_named
 from ..errors import HucrfError
 from ..model.scheme import check_size
@@ -42,8 +42,7 @@ def sources(settings: Settings) -> list[Path]:
     """The user's files that `prepare` reads. Downloads are pinned, so they do not count."""
     if settings.corpus == MINE:
         given = [Path(path) for part in PARTS if (path := getattr(settings, part))]
-        twins = [p.with_name(n) for p in given if p.name in parallel.NAMES for n in parallel.NAMES]
-        return given + [path for path in twins if path.exists()]
+        return [file for path in given for file in files_read(path)]
     if not settings.data_dir:
         return []
     corpus = CORPORA[settings.corpus]

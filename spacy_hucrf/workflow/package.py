@@ -15,7 +15,7 @@ from spacy.cli.package import package as lay_out_package
 from spacy.language import Language
 
 from .. import progress, storage
-from ..configs import save_config
+from ..configs import for_config, save_config
 from ..errors import HucrfError
 from ..pipeline.tagger import HucrfTagger
 
@@ -54,9 +54,10 @@ def build_wheel(
     """Write a wheel to `folder`. This makes `nlp`'s taggers compact, and clears its paths."""
     lang = nlp.meta["lang"]
     module, wheel = module_name(lang, name), folder / wheel_name(lang, name, version)
-    for _, pipe in nlp.components:
+    for component, pipe in nlp.components:
         if isinstance(pipe, HucrfTagger):
             pipe.compact()
+            nlp.get_pipe_config(component)["patterns"] = for_config(pipe._patterns)
             needed = [*nlp.meta.get("requirements", ()), *pipe._requirements]
             nlp.meta["requirements"] = list(dict.fromkeys(needed))
     _forget_paths(nlp)

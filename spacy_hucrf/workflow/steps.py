@@ -43,14 +43,16 @@ def corpus(s: Settings) -> None:
         for note in raw.check_files([Path(s.raw)] if s.raw else [], s.raw_encoding):
             progress.say(progress.printable(note))
     given = [part for part in PARTS if getattr(s, part)]
+    sources = data.sources(s)
+    names = [path.name for path in sources]  # in a folder, they pair the files and order them
     encoding = s.raw_encoding if s.corpus == "starter" else None
     split_seed = s.seed if 0 < len(given) < len(PARTS) else None
     run_step(
         s,
         "corpus",
         lambda: data.prepare(s),
-        values=(s.corpus, s.target, s.lang, s.read_options(), given, split_seed, encoding),
-        inputs=data.sources(s),
+        values=(s.corpus, s.target, s.lang, s.read_options(), given, split_seed, encoding, names),
+        inputs=sources,
         outputs=[s.part("train").parent],
     )
     for caution in data.Summary.read(s).cautions:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...errors import HucrfError
+from .. import signatures
 from .source import Source
 
 _CSV = "Save the table as CSV in UTF-8"
@@ -49,27 +50,16 @@ def _span_rows(source: Source) -> bool:
 
 
 _BINARY = (
-    Foreign(
-        "an Excel or other office file",
-        _CSV,
-        _magic(
-            rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}"
-            rb"(\[Content_Types\]|_rels/|docProps/|xl/|word/|mimetype|Index/)"
-        ),
-    ),
-    Foreign("a PDF", "Label its text in an annotation tool, and export that", _magic(rb"%PDF-")),
+    Foreign("an Excel or other office file", _CSV, _magic(signatures.OFFICE)),
+    Foreign("a PDF", "Label its text in an annotation tool, and export that", _magic(signatures.PDF)),
     Foreign(
         "a Parquet or Arrow table",
         "Write it as JSONL, with `to_json` of pandas or `datasets`",
-        _magic(rb"PAR1[\0-\x1f]|ARROW1\0|\xff{4}"),
+        _magic(signatures.ARROW),
     ),
-    Foreign("an SQLite database", "Export it, as by `prodigy db-out`", _magic(rb"SQLite format 3")),
-    Foreign("a Python pickle", "Write its data as JSON", _magic(rb"\x80[\x02-\x05]")),
-    Foreign(
-        "a tar, bzip2, xz, zstd, 7z or RAR archive",
-        _UNPACK,
-        _magic(rb".{257}ustar[\0 ][0 ]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a"),
-    ),
+    Foreign("an SQLite database", "Export it, as by `prodigy db-out`", _magic(signatures.SQLITE)),
+    Foreign("a Python pickle", "Write its data as JSON", _magic(signatures.PICKLE)),
+    Foreign("a tar, bzip2, xz, zstd, 7z or RAR archive", _UNPACK, _magic(signatures.OTHER_ARCHIVE)),
 )
 _TEXTUAL = (
     Foreign("WebAnno TSV", _INCEPTION, _text(r"#FORMAT=WebAnno")),

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...errors import HucrfError
+from ..language import blank
 from .archive import is_archive, unpacked
 from .columns import DELIMITERS
 from .docbin import read_docbin
@@ -51,7 +51,7 @@ def read_labelled(
         raise HucrfError(f"{path} does not exist. Check the path.")
     source = Source(path, target, options, Report(str(path)))
     try:
-        docs = [doc for doc in _read(source, _blank(lang)) if len(doc)]
+        docs = [doc for doc in _read(source, blank(lang)) if len(doc)]
     except OSError as error:
         raise HucrfError(f"{path} cannot be read ({error}). Check its permissions.") from None
     except RecursionError:
@@ -74,16 +74,6 @@ def read_labelled(
 def _check_choice(flag: str, value: str | None, choices: Collection[str]) -> None:
     if value is not None and value not in choices:
         raise HucrfError(f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
-
-
-def _blank(lang: str) -> Language:
-    try:
-        return spacy.blank(lang)
-    except ImportError as error:
-        raise HucrfError(
-            f"spaCy cannot load the language {lang!r}. Give --lang a code such as en or de, or "
-            f"xx for any language. {error}"
-        ) from None
 
 
 def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:

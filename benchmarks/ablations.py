@@ -1,0 +1,151 @@
+"""What each part contributes, and how the tagger meets other forms of text.
+
+python benchmarks/ablations.py DATA_DIR [--only SECTION ...]
+"""
+
+import os
+import statistics
+from functools import partial
+
+import numpy as np
+import ours
+from bench import Bench, dev_test, english, heading, row, score, sentences, spread
+from ours import NO_CLUSTER_FEATURES, System
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_hucrf.pipeline.reader import unannotated
+
+CORPORA = ("conll2003", "conll2003:1000")
+# Installed, or in the folder that the variable names.
+LARGE = os.environ.get("EN_CORE_WEB_LG", "en_core_web_lg")
+RECASED = System(trainer={"lowercase": 0.1, "uppercase": 0.05})
+ABLATIONS = {
+    "the default": System(),
+    "no document context": System(templates=("-mention",)),
+    "no vectors": System(templates=("-vector",)),
+    "no character trigrams": System(templates=("-chars",)),
+    "no learned map over θ": System(trainer={"rate_mixing": 0.0}),
+    "no θ": System(objective=None),
+    "no raw text": System(method=None),
+    "with a pull toward θ": System(trainer={"decay": 0.002}),
+}
+
+
+def vectors(bench: Bench) -> None:
+    system = System(vectors=LARGE)
+    heading("With outside vectors", "dev / test")
+    row("conll2003, en_core_web_lg", dev_test(ours.scores(bench, system, "conll2003")))
+
+
+def teacher(bench: Bench) -> None:
+    heading("θ from 1M tokens of news, dev / test", CORPORA[1])
+    for label, name in (("clusters", ""), ("en_core_web_lg's entities", LARGE)):
+        system = System(text="small slice", teacher=name)
+        row(label, dev_test(ours.scores(bench, system, CORPORA[1])))
+
+
+def theta(bench: Bench) -> None:
+    heading("Cluster features off, dev", "random start", "θ", "gain")
+    for name in CORPORA:
+        systems = System(method=None), System(templates=NO_CLUSTER_FEATURES)
+        runs = [ours.scores(bench, system, name) for system in systems]
+        before, after = (statistics.mean(run["dev"] for run in each) for each in runs)
+        row(name, *(spread(each, "dev") for each in runs), f"{after - before:+.2f}")
+
+
+def ablation(bench: Bench) -> None:
+    heading("dev / test", *CORPORA)
+    for label, system in ABLATIONS.items():
+        row(label, *(dev_test(ours.scores(bench, system, name)) for name in CORPORA))
+
+
+def calibration_error(tagger, docs: list[Doc]) -> float:
+    """The expected calibration error of entity confidence, over ten bins of equal width."""
+    tagger.confidence = True
+    pairs = []
+    for doc, reference in zip(tagger.pipe(map(unannotated, docs)), docs, strict=True):
+        gold = {(ent.start, ent.end, ent.label) for ent in reference.ents}
+        pairs += [
+            (e._.hucrf_tagger_confidence, (e.start, e.end, e.label) in gold) for e in doc.ents
+        ]
+    tagger.confidence = False
+    confidence, right = np.array(pairs).T
+    gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
+    return float(np.abs(gaps).sum() / len(pairs))
+
+
+def conditions(bench: Bench, system: System, seed: int) -> dict[str, float]:
+    """Test scores on the forms that text comes in."""
+    tagger, docs = ours.train(bench, system, "conll2003", seed), bench.docs("conll2003", "test")
+    lone = [sentence.as_doc() for doc in docs for sentence in sentences(doc)]
+
+    def recased(change) -> float:
+        changed = [
+            Doc(d.vocab, [change(t.text) for t in d], sent_starts=[t.is_sent_start for t in d])
+            for d in docs
+        ]
+        columns = ["ENT_IOB", "ENT_TYPE"]
+        tagged = zip(docs, tagger.pipe(changed), strict=True)
+        restored = [unannotated(d).from_array(columns, c.to_array(columns)) for d, c in tagged]
+        return score(restored, docs, "ents")
+
+    result = {
+        "gold tokens": score(tagger.pipe(map(unannotated, docs)), docs, "ents"),
+        "nlp(text)": score(tagger.pipe(english().make_doc(d.text) for d in docs), docs, "ents"),
+        "lone sentences": score(tagger.pipe(map(unannotated, lone)), lone, "ents"),
+        "lower case": recased(str.lower),
+        "capitals": recased(str.upper),
+    }
+    tagger.calibrate(Example(unannotated(d), d) for d in bench.docs("conll2003", "dev"))
+    return result | {"calibration error, %": 100 * calibration_error(tagger, docs)}
+
+
+def robustness(bench: Bench) -> None:
+    default, recased = (
+        [
+            bench.cached(
+                ["conditions", system.key(), seed],
+                partial(conditions, bench, system, seed),
+            )
+            for seed in ours.SEEDS
+        ]
+        for system in (System(), RECASED)
+    )
+    heading("CoNLL-2003 test", "default", "with casing augmentation")
+    for key in default[0]:
+        row(key, spread(default, key), spread(recased, key))
+
+
+def new_label(bench: Bench) -> None:
+    """Train on half the documents without MISC, then on the other half with MISC alone."""
+
+    def keep(docs: list[Doc], misc: bool) -> list[Doc]:
+        copies = [doc.copy() for doc in docs]
+        for doc in copies:
+            doc.set_ents([ent for ent in doc.ents if (ent.label_ == "MISC") == misc])
+        return copies
+
+    def run(seed: int) -> dict[str, float]:
+        train, test = bench.docs("conll2003", "train"), bench.docs("conll2003", "test")
+
+        def f1(misc: bool) -> float:
+            predicted = keep(list(tagger.pipe(map(unannotated, test))), misc)
+            return score(predicted, keep(test, misc), "ents")
+
+        old, new = (
+            [Example(unannotated(d), d) for d in keep(train[i::2], bool(i))] for i in (0, 1)
+        )
+        tagger = ours.train(bench, System(), "conll2003", seed, old)
+        before = f1(misc=False)
+        tagger.annotated_labels = ["MISC"]
+        ours.fit(tagger.update, new)
+        return {"before": before, "after": f1(misc=False), "MISC": f1(misc=True)}
+
+    runs = [bench.cached(["new label", seed], partial(run, seed)) for seed in ours.SEEDS]
+    heading("Old labels before", "Old labels after", "MISC")
+    row(*(spread(runs, key) for key in runs[0]))
+
+
+if __name__ == "__main__":
+    Bench.main(__doc__, theta, robustness, new_label, ablation, vectors, teacher)

@@ -1,0 +1,107 @@
+"""Our side of the accuracy tables: each score is one `spacy project run all`, as a user types it."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from bench import CROSSNER, Bench, target_of
+
+from spacy_hucrf import storage
+from spacy_hucrf.corpus.labelled import write_docs
+from spacy_hucrf.corpus.named import CORPORA, PARTS
+from spacy_hucrf.pipeline.reader import unannotated
+from spacy_hucrf.pipeline.scoring import MAIN_SCORE
+
+SEEDS = (0, 1, 2)
+RAW = {
+    "conll2003": "raw/news",
+    "ewt": "raw",
+    "wnut17": "raw",
+    "snips": "raw/open",
+    "atis": "raw/open",
+}
+_SPACY = [sys.executable, "-m", "spacy"]
+
+
+def project(bench: Bench) -> Path:
+    folder = bench.work / "project"
+    if not folder.exists():
+        subprocess.run([*_SPACY, "hucrf", "init", folder], check=True, stdout=subprocess.DEVNULL)
+    return folder
+
+
+def run_name(corpus: str) -> str:
+    """Runs on one corpus share a name, so the workflow makes its clusters and θ once."""
+    return corpus.replace(":", "-")
+
+
+def _raw_text(bench: Bench, corpus: str) -> Path:
+    """For a sample of a corpus, that includes the whole training part without its labels."""
+    whole, _, size = corpus.partition(":")
+    if not size:
+        return bench.data / RAW[whole]
+    folder = bench.work / "raw" / whole
+    if not folder.exists():
+        with storage.atomic(folder) as draft:
+            write_docs(map(unannotated, bench.docs(whole, "train")), draft / "train-text.spacy")
+            (draft / "other").symlink_to(bench.data / RAW[whole])
+    return folder
+
+
+def _variables(bench: Bench, corpus: str) -> dict[str, Any]:
+    if corpus in CORPORA:
+        found = {"corpus": corpus, "data_dir": bench.data}
+    else:
+        found = {"corpus": "mine"} | {part: bench.corpus(corpus, part) for part in PARTS}
+    raw = {} if corpus in CROSSNER else {"raw": _raw_text(bench, corpus)}
+    return found | raw | {"name": run_name(corpus), "workers": bench.workers}
+
+
+def _wheel(bench: Bench, corpus: str, changes: dict[str, Any]) -> Path:
+    return bench.path("wheels", corpus, changes | {"train_seed": 0})
+
+
+def run_all(bench: Bench, corpus: str, **changes: Any) -> dict[str, Any]:
+    folder, name = project(bench), run_name(corpus)
+    given = _variables(bench, corpus) | changes
+    flags = [word for key, value in given.items() for word in (f"--vars.{key}", str(value))]
+    with (bench.work / f"{name}.log").open("a") as log:
+        command = [*_SPACY, "project", "run", "all", folder, *flags]
+        subprocess.run(command, check=True, stdout=log, stderr=log)
+    metrics = json.loads((folder / "metrics" / f"{name}.json").read_bytes())
+    score = MAIN_SCORE[target_of(corpus)]
+    wheel = next((folder / "packages").glob(f"*_{name.replace('-', '_')}-*.whl"))
+    if not changes["train_seed"]:  # the next run under this name replaces it
+        with storage.atomic(_wheel(bench, corpus, changes)) as draft:
+            shutil.copy(wheel, draft)
+    return {
+        "dev": 100 * metrics["dev"][score],
+        "test": 100 * metrics[score],
+        "teaching": metrics["teaching"],
+        "wheel, MB": wheel.stat().st_size / 1e6,
+    }
+
+
+def scores(bench: Bench, corpus: str, seeds: tuple = SEEDS, **changes: Any) -> list[dict[str, Any]]:
+    """A run for each seed of the last training. `changes` are variables of the workflow."""
+    return [
+        bench.cached(
+            ["run all", corpus, changes, seed],
+            lambda seed=seed: run_all(bench, corpus, **changes, train_seed=seed),
+        )
+        for seed in seeds
+    ]
+
+
+def packaged(bench: Bench, corpus: str, **changes: Any) -> Path:
+    """The pipeline in the first seed's wheel."""
+    scores(bench, corpus, SEEDS[:1], **changes)
+    wheel = _wheel(bench, corpus, changes)
+    folder = wheel.with_suffix(".unpacked")
+    with storage.atomic(folder) as draft, zipfile.ZipFile(wheel) as archive:
+        archive.extractall(draft)
+    return next(folder.glob("*/*/config.cfg")).parent

@@ -1,0 +1,41 @@
+"""The transformer peer: the workflow's teacher, scored on its own."""
+
+import time
+
+import runs
+import torch
+from bench import Bench
+
+from spacy_hucrf.teach.labels import LabelMap
+from spacy_hucrf.teach.memory import Memory
+from spacy_hucrf.teach.run import score_tags
+from spacy_hucrf.teach.settings import TeachSettings
+from spacy_hucrf.teach.teachers import open_teacher
+
+
+def _open(bench: Bench, corpus: str, model: str) -> tuple:
+    """It shares the workflow's memory, so one fine-tuning serves as teacher and as peer."""
+    teacher = open_teacher(TeachSettings(model), bench.docs(corpus, "train"), None)
+    work = runs.project(bench) / "work" / runs.run_name(corpus)
+    return teacher, Memory(work / ".taught.teacher", teacher)
+
+
+def scores(bench: Bench, corpus: str, model: str) -> dict[str, float]:
+    teacher, memory = _open(bench, corpus, model)
+    names = LabelMap(model, teacher.labels, teacher.labels, "", "ents")
+    parts = {part: bench.docs(corpus, part) for part in ("dev", "test")}
+    return {
+        part: 100 * score_tags(docs, memory.label(docs, f"Tagging {part}"), names)
+        for part, docs in parts.items()
+    }
+
+
+def speed(bench: Bench, corpus: str, model: str, docs: list) -> float:
+    """Tokens a second of CPU time, on one thread."""
+    teacher, memory = _open(bench, corpus, model)
+    teacher.prepare(memory.folder)
+    torch.set_num_threads(1)
+    teacher.label(docs[:1])
+    start = time.process_time()
+    teacher.label(docs)
+    return sum(map(len, docs)) / (time.process_time() - start)
