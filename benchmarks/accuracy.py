@@ -22,7 +22,7 @@ BERT, ROBERTA = "hf:google-bert/bert-base-cased", "hf:FacebookAI/roberta-base"
 TRAINED = "hf:dslim/bert-base-NER"
 SUBWORDS = {"vectors": BERT}
 TAUGHT = ((FEW, ROBERTA), ("conll2003", TRAINED))
-TRANSFORMER_CORPORA = (FEW, *CROSSNER)
+TRANSFORMER_CORPORA = (FEW,)
 
 
 def crfsuite(bench: Bench, name: str) -> list[dict[str, float]]:

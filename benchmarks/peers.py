@@ -71,7 +71,11 @@ def with_clusters(clusters: Path) -> Features:
 def features_of(featurizer: Featurizer) -> Callable[[Doc], list]:
     """All that our tagger reads, for each sentence: weighted keys, and vectors as real values."""
     dense = [
-        [(str(t), featurizer.vector_columns[t[0].attribute]) for t in own if t[0].attribute in DENSE]
+        [
+            (str(t), featurizer.vector_columns[t[0].attribute])
+            for t in own
+            if t[0].attribute in DENSE
+        ]
         for own in featurizer.by_view
     ]
     names = {name: [f"{name}{i}" for i in span] for own in dense for name, span in own}

@@ -1,4 +1,4 @@
-"""Our side of the accuracy tables: each score is one `spacy project run all`, as a user types it."""
+"""Our side of the accuracy tables: each score is one `spacy project run all`."""
 
 import json
 import shutil

@@ -23,12 +23,16 @@ from pathlib import Path
 import numpy as np
 import ours
 import peers
+import runs
 import spacy
+from accuracy import FEW, ROBERTA, SUBWORDS
 from bench import Bench, dev_test, evaluate, heading, row, sentences, target_of
 from ours import System
 from spacy.tokens import Doc
+from spacy.util import minibatch
 
 from spacy_hucrf import _vector, storage
+from spacy_hucrf.corpus.raw import read_lines
 from spacy_hucrf.pipeline.reader import unannotated
 from spacy_hucrf.workflow.config import schedule
 
@@ -123,6 +127,32 @@ def tagging(bench: Bench) -> None:
     print(f"Instruction set: {_vector.instruction_sets()[-1]}")
     for name in ("conll2003", "ewt", "atis"):
         tagging_on(bench, name)
+
+
+def subwords(bench: Bench) -> None:
+    """The workflow's wheels on news that is read once, ten lines a document, in CPU time."""
+    lines = read_lines(bench.data / "raw/news/reuters_fin_2006_2013.txt.gz", "utf-8")
+    texts = list(map("\n".join, minibatch(lines, 10)))
+    models = {
+        "Without": spacy.load(runs.packaged(bench, "conll2003")),
+        "With subword vectors": spacy.load(runs.packaged(bench, "conll2003", **SUBWORDS)),
+    }
+    n_tokens, seconds = 0, {label: np.zeros(2) for label in models}
+    for turn in minibatch(texts, 500):  # so that a drift in the machine's speed reaches both
+        for label, nlp in models.items():
+            start = time.process_time()
+            docs = list(nlp.tokenizer.pipe(turn))
+            tokenised = time.process_time()
+            deque(nlp.get_pipe("hucrf_tagger").pipe(docs), maxlen=0)
+            seconds[label] += time.process_time() - np.array([start, tokenised])
+        n_tokens += sum(map(len, docs))
+    heading("Tokens/s", "From text", "The tagger alone")
+    for label, spent in seconds.items():
+        row(label, *(f"{n_tokens / x:,.0f}" for x in spent))
+    row("Ratio", *(f"{x:.2f}" for x in np.divide(*seconds.values())))
+    from transformer import speed
+
+    row("roberta-base", "", f"{speed(bench, FEW, ROBERTA, docs[:20]):,.0f}")
 
 
 def threads(bench: Bench) -> None:
@@ -228,4 +258,4 @@ def training(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    Bench.main(__doc__, tagging, threads, latency, kernel, package, compaction, training)
+    Bench.main(__doc__, tagging, subwords, threads, latency, kernel, package, compaction, training)

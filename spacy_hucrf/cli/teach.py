@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from ..teach.settings import OWN_WORDS, WORDS
 from ..teach.settings import TeachSettings as Settings
 from ._app import command
 
@@ -22,7 +23,10 @@ def teach_command(
     model: Path | None = typer.Option(
         None, help="A pipeline trained on TRAIN. Its doubts guide the choice of text."
     ),
-    words: int = typer.Option(Settings.words, help="The most words that the teacher labels."),
+    words: int = typer.Option(
+        Settings.words,
+        help=f"The most words that it labels. 0 is {WORDS:,}, or {OWN_WORDS:,} for self.",
+    ),
     teacher_labels: str = typer.Option("", help="Its labels as yours: PERSON=PER,GPE=LOC."),
     target: str = typer.Option(Settings.target, help="ents, tag or pos."),
     lang: str = typer.Option(Settings.lang, help="The language whose spaCy tokenizer is used."),

@@ -410,7 +410,8 @@ class HucrfTagger(Pipe):
                 self._start(load_model(meta, arrays), loaded=True)
             except HucrfError as error:
                 raise HucrfError(f"{source} cannot be loaded. {error}") from None
-            for name, pattern in meta["patterns"].items():  # spaCy doubles each $ that it saves
+            # spaCy doubles each $ in a config that it saves.
+            for name, pattern in self._ready.featurizer.patterns.items():
                 if self._patterns.get(name, "").replace("$", "") == pattern.replace("$", ""):
                     self._patterns[name] = pattern
         return self

@@ -24,8 +24,8 @@ from ..corpus.overlap import KnownText, letters, sentences
 
 SHORTLIST = 4  # budgets' worth of the likest text, for the first model to read
 _SAMPLE, _SAMPLE_CHARACTERS = 50_000, 2000  # documents that stand for the raw text, and how much
-_PRIOR_WORDS = 300  # of average likeness, added to each document so that no short one wins by luck
-_MAX_WEIGHT = 3.0
+_PRIOR_WORDS = 1000  # of average likeness, added to each document: no short one wins by luck
+_MAX_WEIGHT = 6.0
 # A word, a mark, or a character of a script without spaces. No tokenizer is needed this early.
 _UNIT = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
 _ZEROS = str.maketrans("123456789", "0" * 9)

@@ -92,7 +92,7 @@ class Lesson:
         )
         wants_doubt = self._first_model and self.teacher.learns_from_doubt
         doubt = doubt_of(self._first_model, self.settings.target) if wants_doubt else None
-        choice = choose(self._documents, self._train, self._sieve, self.settings.words, doubt)
+        choice = choose(self._documents, self._train, self._sieve, self.settings.budget, doubt)
         n_tokens = sum(map(len, choice.docs))
         progress.say(
             f"Chose {len(choice.docs):,} documents with {n_tokens:,} words, "

@@ -6,6 +6,8 @@ from ..errors import check_settings
 
 SELF = "self"
 MAX_WORDS = 20_000_000
+WORDS = 400_000
+OWN_WORDS = 200_000  # a model learns from itself only on text that is much like its training text
 
 
 @dataclass(frozen=True)
@@ -13,11 +15,15 @@ class TeachSettings:
     teacher: str
     target: str = "ents"
     lang: str = "en"
-    words: int = 400_000  # the budget, in tokens
+    words: int = 0  # the budget, in tokens, or 0 for the default
     labels: str = ""  # "THEIRS=OURS,..."
     encoding: str = "utf-8"  # of the raw text
     seed: int = 0
 
     def __post_init__(self) -> None:
-        ranges = {"words": (1, MAX_WORDS), "seed": (0, 2**32 - 1)}
+        ranges = {"words": (0, MAX_WORDS), "seed": (0, 2**32 - 1)}
         check_settings(self, ranges, {"target": ("ents", "tag", "pos")})
+
+    @property
+    def budget(self) -> int:
+        return self.words or (OWN_WORDS if self.teacher == SELF else WORDS)

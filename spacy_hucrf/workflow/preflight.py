@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from spacy import registry, util
+from spacy.language import DEFAULT_CONFIG
 from spacy.schemas import ConfigSchemaInit, ConfigSchemaTraining, validate_init_settings
 from thinc.api import Config
 
@@ -23,6 +24,12 @@ def check_config(config: Config, tagger: TaggerConfig, preset: Path) -> None:
 
 
 def _rehearse(config: Config, tagger: TaggerConfig) -> None:
+    for section in ("nlp", "training", "initialize"):
+        known = DEFAULT_CONFIG[section]
+        if unknown := set(config[section]) - set(known):
+            raise HucrfError(
+                f"[{section}] has no setting {min(unknown)!r}. Use one of: {', '.join(known)}."
+            )
     nlp = util.load_model_from_config(config, auto_fill=True)
     filled = nlp.config.interpolate()
     training = registry.resolve(filled["training"], schema=ConfigSchemaTraining)  # type: ignore[arg-type]
@@ -33,7 +40,9 @@ def _rehearse(config: Config, tagger: TaggerConfig) -> None:
             f"[initialize.components.{min(strangers)}] names no component. Check its spelling."
         )
     initialize = nlp.get_pipe(COMPONENT).initialize  # type: ignore[attr-defined]
-    given = validate_init_settings(initialize, blocks[COMPONENT], section="components", name=COMPONENT)
+    given = validate_init_settings(
+        initialize, blocks[COMPONENT], section="components", name=COMPONENT
+    )
     for name in {name for template in tagger.templates for name, _ in template}:
         if is_word_table_attribute(name) and name not in ATTRIBUTES:
             raise HucrfError(

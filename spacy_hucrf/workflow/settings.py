@@ -121,7 +121,6 @@ class Settings(Layout):
             lang=lang,
             preset=self.preset or preset,
             teacher=self.teacher or NO_TEACHER,
-            teacher_words=self.teacher_words or TeachSettings.words,
             max_rows=self.max_rows or PretrainSettings.max_rows,
         )
 

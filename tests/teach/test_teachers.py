@@ -15,6 +15,7 @@ from spacy_hucrf.corpus.raw import read_docs
 from spacy_hucrf.pipeline.gold import ANNOTATED_LABELS
 from spacy_hucrf.teach import finetune, memory
 from spacy_hucrf.teach.labels import tags_of
+from spacy_hucrf.teach.teachers import SURE
 from spacy_hucrf.teach.transformer import TransformerTeacher
 
 RAW = ["today Ann flew to Rome", "so Cy likes tea", "then we met Bo Lind in San Jose"]
@@ -70,18 +71,16 @@ def test_a_pipelines_labels_are_mapped_and_its_others_left_unknown(more):
 
 
 def test_a_teachers_o_does_not_deny_a_label_that_it_lacks():
-    Path("raw.txt").write_text("\n".join(f"buy tea eggs now {i}" for i in range(200)))
+    Path("raw.txt").write_text("\n".join(f"so {name} likes tea" for name in toy.VALUES["PER"]))
     teach(rules(), "--teacher-labels", "PERSON=PER")
 
     def finds_food(masked):
-        nlp = toy.blank(lang="xx")
-        docs = [*toy.references(nlp.vocab, 12)]
-        docs += DocBin().from_disk("out/taught.spacy").get_docs(nlp.vocab)
-        for doc in docs[12:] * (not masked):
+        nlp = toy.train(toy.blank(lang="xx"))
+        docs = list(DocBin().from_disk("out/taught.spacy").get_docs(nlp.vocab))
+        for doc in docs * (not masked):
             del doc.user_data[ANNOTATED_LABELS]
-        return ("tea", "FOOD") in toy.ents(
-            toy.train(nlp, toy.examples_of(nlp, docs))("buy tea eggs now 7")
-        )
+        toy.update(nlp, toy.examples_of(nlp, [*docs * 30, *toy.references(nlp.vocab, 4)]), 20)
+        return ("tea", "FOOD") in toy.ents(nlp("so Cy likes tea"))
 
     assert finds_food(masked=True) and not finds_food(masked=False)
 
@@ -103,6 +102,20 @@ def test_the_first_model_teaches_each_target(target, wanted):
     teach("self", "--model=first", f"--target={target}")
     assert taught(target)[RAW[0]][-1] == wanted
     assert record()["credit"] is None and record()["dev_score"] == 1
+
+
+def test_the_first_model_leaves_its_guesses_unknown():
+    toy.train(toy.blank(lang="xx")).to_disk("first")
+    Path("raw.txt").write_text("\n".join([*RAW, "zork Blip quux New Lind frob Di York"]))
+    teach("self", "--model=first")
+    nlp = spacy.load("first", config={"components.hucrf_tagger.confidence": True})
+    for text, tags in taught().items():
+        doc = nlp(text)
+        sure = [token._.hucrf_tagger_confidence for token in doc]
+        for ent in doc.ents:
+            sure[ent.start : ent.end] = [ent._.hucrf_tagger_confidence] * len(ent)
+        assert [tag is None for tag in tags] == [p < SURE for p in sure]
+    assert {None, "O", "B-LOC"} <= {tag for tags in taught().values() for tag in tags}
 
 
 @pytest.mark.parametrize("target", ["ents", "pos"])
@@ -173,7 +186,7 @@ def test_a_killed_run_resumes_to_the_same_result_and_a_finished_one_is_skipped(m
         ("rules", [], "dev.spacy", "no text besides the training, dev and test"),
         ("rules", ["--teacher-labels=PERSON=WHO"], "raw.txt", "part has: FOOD, LOC, PER"),
         ("rules", ["--target=pos"], "raw.txt", "shares no pos label"),
-        ("rules", ["--words=0"], "raw.txt", "--words must be"),
+        ("rules", ["--words=-1"], "raw.txt", "--words must be"),
     ],
 )
 def test_faults_are_refused_with_their_cure(teacher, flags, raw, message):

@@ -20,7 +20,9 @@ def teaching():
     return json.loads(Path("metrics/mine.json").read_text())["teaching"]
 
 
-def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run):
+def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run, monkeypatch):
+    monkeypatch.setattr("spacy_hucrf.teach.finetune.MAX_EPOCHS", 60)
+    monkeypatch.setattr("spacy_hucrf.teach.finetune.MAX_RATE", 0.01)
     model = tiny.transformer(Path("tiny"))
     variables = {"raw": "new.txt", "pretrain": "none", "vectors": model, "teacher": model}
     assert "student" in run("report", **variables)

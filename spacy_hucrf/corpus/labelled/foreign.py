@@ -51,7 +51,9 @@ def _span_rows(source: Source) -> bool:
 
 _BINARY = (
     Foreign("an Excel or other office file", _CSV, _magic(signatures.OFFICE)),
-    Foreign("a PDF", "Label its text in an annotation tool, and export that", _magic(signatures.PDF)),
+    Foreign(
+        "a PDF", "Label its text in an annotation tool, and export that", _magic(signatures.PDF)
+    ),
     Foreign(
         "a Parquet or Arrow table",
         "Write it as JSONL, with `to_json` of pandas or `datasets`",
