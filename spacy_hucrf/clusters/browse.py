@@ -35,6 +35,8 @@ class Member:
 class Clusters:
     """The model in a folder from `hucrf cluster`."""
 
+    _shard_rows: np.ndarray | None = None
+
     def __init__(self, path: Path) -> None:
         self._labels = PseudoLabels(path)
         meta, arrays = self._labels.read_senses()
@@ -67,7 +69,9 @@ class Clusters:
         """For each of `senses(word)`, up to `limit` distinct (text before, token, text after)."""
         self._labels.check(shards)
         row = self._row(word)
-        row_of = rows_of(self._words, shards.words)
+        if self._shard_rows is None:  # the check has shown that these are the same shards
+            self._shard_rows = rows_of(self._words, shards.words)
+        row_of = self._shard_rows
         found: dict[int, dict[Context, None]] = {s: {} for s in self._senses_of(row)}
         for i in range(min(len(shards), _SEARCHED_SHARDS)):
             ids = shards.ids(i)

@@ -5,6 +5,14 @@ from pathlib import Path
 
 from ..errors import check_settings
 
+# clusters: the dimensions they are found in. Weak dimensions only distract coarse clusters.
+FEATURE_SIZES = {1000: 100, 256: 50, 64: 50}
+PREFIX_BITS = (4, 6, 10, 20)
+ATTRIBUTES = (  # of a word, that templates can read
+    *(f"cluster{k}" for k in sorted(FEATURE_SIZES)),
+    *(f"brown{bits}" for bits in PREFIX_BITS),
+    *("casing", "vector"),
+)
 # setting: (lowest, highest)
 _RANGES = {
     "n_clusters": (2, 5_000),

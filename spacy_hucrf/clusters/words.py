@@ -9,18 +9,11 @@ from .. import progress, storage
 from .kmeans import kmeans, unit
 from .lexicon import FIRST_WORD
 from .projection import Projection
+from .settings import FEATURE_SIZES, PREFIX_BITS
 from .text import Text
 
 WORDS = "words.hucrf"
 VECTOR_WIDTH = 100
-# clusters: the dimensions they are found in. Weak dimensions only distract coarse clusters.
-_SIZES = {1000: 100, 256: 50, 64: 50}
-_PREFIX_BITS = (4, 6, 10, 20)
-ATTRIBUTES = (
-    *(f"cluster{k}" for k in sorted(_SIZES)),
-    *(f"brown{bits}" for bits in _PREFIX_BITS),
-    *("casing", "vector"),
-)
 
 
 def write_words(
@@ -39,20 +32,20 @@ def write_words(
     }
     job = text.scratch / WORDS
     storage.write(job, "words", {}, arrays)
-    columns = text.executor.map(partial(_group, job, seed), _SIZES)
-    tracked = progress.track(columns, "Clustering words", len(_SIZES))
-    arrays.update((f"cluster{k}", column) for k, column in zip(_SIZES, tracked, strict=True))
+    columns = text.executor.map(partial(_group, job, seed), FEATURE_SIZES)
+    tracked = progress.track(columns, "Clustering words", len(FEATURE_SIZES))
+    arrays.update((f"cluster{k}", column) for k, column in zip(FEATURE_SIZES, tracked, strict=True))
     if vectors is not None:
         arrays["vectors"] = unit(vectors[FIRST_WORD:])
     if paths is not None:
-        for bits in _PREFIX_BITS:
+        for bits in PREFIX_BITS:
             arrays[f"brown{bits}"] = _prefix_ids(text.lexicon.words, paths, bits)
     storage.write(folder / WORDS, "words", {"lang": text.shards.lang}, arrays)
 
 
 def _group(job: Path, seed: int, k: int) -> np.ndarray:
     _, arrays = storage.read(job, "words", mmap=True)
-    return kmeans(arrays["vectors"][:, : _SIZES[k]], arrays["counts"], k, seed)
+    return kmeans(arrays["vectors"][:, : FEATURE_SIZES[k]], arrays["counts"], k, seed)
 
 
 def _prefix_ids(words: list[str], paths: dict[str, str], bits: int) -> np.ndarray:

@@ -85,7 +85,7 @@ class LabelMap:
         """A copy of `doc` with the teacher's `tags`, in the user's names."""
         renamed = {tag: self._rename(tag) for tag in set(tags)}
         tagged = with_tags(doc, [renamed[tag] for tag in tags], self.target)
-        if self.target == "ents":
+        if self.target == "ents" and self.untaught:
             tagged.user_data[ANNOTATED_LABELS] = self.taught
         return tagged
 

@@ -16,6 +16,7 @@ from ..corpus.labelled import read_labelled
 from ..corpus.language import blank
 from ..errors import HucrfError
 from ..pipeline import scoring
+from ..pipeline.gold import ANNOTATED_LABELS
 from .choose import Document, Sieve, choose
 from .labels import LabelMap
 from .memory import Memory
@@ -104,9 +105,8 @@ class Lesson:
         repeats = min(max(repeats, 1), MAX_REPEATS)
         with storage.atomic(out) as draft:
             draft.mkdir()
-            taught = map(self.names.apply, choice.docs, said)
-            DocBin(docs=taught, store_user_data=True).to_disk(draft / TAUGHT)
-            DocBin(docs=self._train * repeats, store_user_data=True).to_disk(draft / GOLD)
+            _write(list(map(self.names.apply, choice.docs, said)), draft / TAUGHT)
+            _write(self._train * repeats, draft / GOLD)
             record = {
                 "version": FORMAT_VERSION,
                 "teacher": self.teacher.name,
@@ -128,6 +128,12 @@ class Lesson:
         """The teacher's main score on the dev part, in the user's labels."""
         said = self.teacher.on_dev(self._dev, lambda dev: memory.label(dev, "Scoring the teacher"))
         return None if said is None else score_tags(self._dev, said, self.names)
+
+
+def _write(docs: list[Doc], path: Path) -> None:
+    """User data takes milliseconds a Doc to read back, so it is stored only where it is needed."""
+    masked = any(ANNOTATED_LABELS in doc.user_data for doc in docs)
+    DocBin(docs=docs, store_user_data=masked).to_disk(path)
 
 
 def score_tags(references: list[Doc], said: list[Any], names: LabelMap) -> float | None:

@@ -7,7 +7,7 @@ from spacy.language import DEFAULT_CONFIG
 from spacy.schemas import ConfigSchemaInit, ConfigSchemaTraining, validate_init_settings
 from thinc.api import Config
 
-from ..clusters.words import ATTRIBUTES
+from ..clusters.settings import ATTRIBUTES
 from ..errors import HucrfError
 from ..features.templates import parse_templates
 from ..features.words import is_word_table_attribute
