@@ -11,7 +11,7 @@ import peers
 import runs
 from bench import CROSSNER, Bench, dev_test, heading, row, sentences
 
-from spacy_hucrf.features.featurizer import Featurizer
+from spacy_hucrf.features.featurizer import DENSE, Featurizer
 from spacy_hucrf.features.words import WordTable
 from spacy_hucrf.pretrain.config import read_tagger_config
 
@@ -22,20 +22,27 @@ BERT, ROBERTA = "hf:google-bert/bert-base-cased", "hf:FacebookAI/roberta-base"
 TRAINED = "hf:dslim/bert-base-NER"
 SUBWORDS = {"vectors": BERT}
 TAUGHT = ((FEW, ROBERTA), ("conll2003", TRAINED))
-TRANSFORMER_CORPORA = (FEW,)
+SMALL = (FEW, FEWEST)  # 500 real values a token make CRFsuite many times slower
 
 
 def crfsuite(bench: Bench, name: str) -> list[dict[str, float]]:
-    def run() -> dict[str, float]:
+    """With all our templates. On the small corpora it also tries the vectors, and dev decides."""
+
+    def run(vectors: bool) -> dict[str, float]:
         runs.scores(bench, name, runs.SEEDS[:1])  # for its config and clusters
         work = runs.project(bench) / "work" / runs.run_name(name)
         tagger = read_tagger_config(work / "config.cfg", "hucrf_tagger")
+        templates = [t for t in tagger.templates if vectors or t[0].attribute not in DENSE]
         words = WordTable.from_clusters(work / "clusters")
-        featurizer = Featurizer(tagger.templates, tagger.patterns, words)
+        features = peers.features_of(Featurizer(templates, tagger.patterns, words))
         biluo = name not in ("snips", "atis")  # training time grows with the square of the labels
-        return peers.crfsuite_scores(bench, name, peers.features_of(featurizer), biluo)
+        return peers.crfsuite_scores(bench, name, features, biluo)
 
-    return [bench.cached(["crfsuite, our features", name], run)]
+    tried = [
+        bench.cached(["crfsuite, our templates", name, vectors], partial(run, vectors))
+        for vectors in ((False, True) if name in SMALL else (False,))
+    ]
+    return [max(tried, key=lambda found: found["dev"])]
 
 
 def spacy_cpu(bench: Bench, name: str) -> list[dict[str, float]]:
@@ -63,7 +70,7 @@ def subwords(bench: Bench) -> None:
     heading("dev / test", "With subword vectors", "Wheel, MB", "roberta-base, fine-tuned")
     for name in ("conll2003", FEW, FEWEST, "wnut17", *CROSSNER):
         found = runs.scores(bench, name, **SUBWORDS)
-        peer = transformer(bench, name) if name in TRANSFORMER_CORPORA else []
+        peer = transformer(bench, name) if name == FEW else []
         row(name, cell(found), f"{found[0]['wheel, MB']:.1f}", cell(peer))
 
 

@@ -43,6 +43,7 @@ def is_litter(path: Path) -> str | None:
 
 def refuse_other_kinds(path: Path) -> None:
     name = path.name.lower()
+    found: tuple[str, str] | None
     if name.endswith((".tar.gz", ".tgz")):
         found = "an archive", _UNPACK
     elif name.endswith(".gz") or not path.is_file():  # a pipe can be read only once
@@ -51,7 +52,7 @@ def refuse_other_kinds(path: Path) -> None:
         with path.open("rb") as file:
             start = file.read(300)
         matching = (kind for mark, kind in _SIGNATURES.items() if re.match(mark, start, re.DOTALL))
-        if not (found := next(matching, ())):
+        if not (found := next(matching, None)):
             return
     what, cure = (
         (_SUFFIXES[path.suffix.lower()], _EXPORT) if path.suffix.lower() in _SUFFIXES else found

@@ -68,7 +68,8 @@ class Sieve:
 def _joined(spans: list[Span]) -> Doc:
     docs = [span.as_doc() for span in spans]
     for doc in docs:
-        doc.from_array(["SENT_START"], np.where(np.arange(len(doc)), -1, 1).astype(np.uint64))
+        starts = np.where(np.arange(len(doc)), -1, 1).astype(np.uint64)
+        doc.from_array(["SENT_START"], starts)  # type: ignore[arg-type]
     return Doc.from_docs(docs, exclude=["spans", "user_data"])  # type: ignore[call-arg]
 
 

@@ -91,8 +91,8 @@ class Lesson:
         memory = Memory(
             out.absolute().with_name(f".{out.absolute().name}.teacher"), self.teacher, force
         )
-        wants_doubt = self._first_model and self.teacher.learns_from_doubt
-        doubt = doubt_of(self._first_model, self.settings.target) if wants_doubt else None
+        doubter = self._first_model if self.teacher.learns_from_doubt else None
+        doubt = doubt_of(doubter, self.settings.target) if doubter else None
         choice = choose(self._documents, self._train, self._sieve, self.settings.budget, doubt)
         n_tokens = sum(map(len, choice.docs))
         progress.say(

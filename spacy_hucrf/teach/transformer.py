@@ -143,8 +143,8 @@ class TransformerTeacher(Teacher):
 
 
 def _read_config(model: HubModel) -> Any:
-    kind = model.read_json("config.json").get("model_type")
-    known = isinstance(kind, str) and kind in transformers.CONFIG_MAPPING
+    kind = str(model.read_json("config.json").get("model_type"))
+    known = kind in transformers.CONFIG_MAPPING
     if not known or transformers.CONFIG_MAPPING[kind] not in _LOADER._model_mapping:
         raise HucrfError(
             f"{model} is of the type {kind!r}, which transformers cannot run as a token "

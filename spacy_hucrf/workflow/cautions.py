@@ -19,7 +19,7 @@ _SHOWN = 8
 
 def cautions(parts: Mapping[str, list[Doc]], target: str) -> list[str]:
     counts = {part: label_counts(docs, target) for part, docs in parts.items()}
-    known, found = KnownText(parts["train"]), []
+    known, found = KnownText(parts["train"]), list[str]()
     for part in ("dev", "test"):
         found += _overlap(part, parts[part], known)
         if not counts[part].keys() & counts["train"].keys():
