@@ -16,7 +16,7 @@ from thinc.api import Config
 from . import storage
 from .errors import HucrfError
 
-_VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*([.:]\w+)+\}")
+_VARIABLE = re.compile(r"(?<!\\)\$\{[A-Za-z_]\w*([.:]\w+)+\}")
 
 
 def read_config(path: Path, *, interpolate: bool = True) -> Config:

@@ -1,7 +1,11 @@
 """What a pipeline has borrowed, in spaCy's `meta["sources"]`."""
 
+import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+TEACHER_RECORD = "teacher.json"
 
 
 def add_credit(meta: dict[str, Any], credit: Mapping[str, str], use: str) -> None:
@@ -24,3 +28,10 @@ def describe_credits(meta: Mapping[str, Any]) -> list[str]:
         for source in meta.get("sources") or []
         if isinstance(source, dict) and "use" in source
     ]
+
+
+def credit_teacher(meta: dict[str, Any], corpus: Path) -> None:
+    """Name the outside model or file that labelled a corpus, if `hucrf teach` wrote it."""
+    record = corpus / TEACHER_RECORD
+    if record.is_file() and (credit := json.loads(record.read_bytes()).get("credit")):
+        add_credit(meta, credit, "teacher")

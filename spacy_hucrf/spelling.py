@@ -11,6 +11,9 @@ _JOINERS = "\u200c\u200d"
 _JOINED = "\u0590-\u1cff\u2190-\u2bff\ua800-\uabff\ufb1d-\ufefc\U00010000-\U0001ffff"
 _UNSEEN = re.compile(f"[{_INVISIBLE}]+")
 _IDLE_JOINERS = re.compile(f"(?<![{_JOINED}{_JOINERS}])[{_JOINERS}]++(?![{_JOINED}])")
+# These are spelling within a word and show nothing alone: fillers, variation selectors and tags.
+_FILLERS = "\u115f\u1160\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e01ef"
+_BLANK = re.compile(f"[{_INVISIBLE}{_JOINERS}{_FILLERS}]+")
 _PIECE = 1000  # characters composed at a time, since sorting a run of accents takes quadratic time
 
 
@@ -18,6 +21,8 @@ def normalise(text: str) -> str:
     """With accents composed (NFC), and without invisible characters. Those alone give a space."""
     if text.isascii():
         return text
+    if _BLANK.fullmatch(text):
+        return " "
     if not text.isprintable() or "\u034f" in text:
         text = _IDLE_JOINERS.sub("", _UNSEEN.sub("", text)) or " "
     return _in_form("NFC", text)

@@ -51,6 +51,11 @@ def test_what_is_spelling_stays(text):
     assert normalise(text) == normalise(nfd(text)) == text
 
 
+@pytest.mark.parametrize("text", ["\u200b", "\ufe0f", "\u3164", "\u2800\u200d", "\U000e0001"])
+def test_a_token_that_shows_nothing_is_white_space(text):
+    assert normalise(text) == " "
+
+
 def test_a_huge_run_of_accents_is_kept():
     assert len(normalise("x" + "\u0301\u0316" * 200_000)) == 400_001
 

@@ -44,7 +44,7 @@ def teach_command(
     import_code(code)
     settings = Settings(teacher, target, lang, words, teacher_labels, raw_encoding, seed)
     lesson = Lesson(settings, raw, train, dev, test, model)
-    for note in lesson.names.notes():
+    for note in lesson.notes():
         typer.echo(printable(note))
     record = lesson.write(out, force)
     typer.echo(f"The teacher's dev score: {percent(record['dev_score'])}")

@@ -37,11 +37,12 @@ def check_files(sources: Sequence[Path], encoding: str) -> list[str]:
     _check_encoding(encoding)
     files = list_files(sources)
     for path in files:
-        if path.suffix != ".spacy":
-            for _ in itertools.islice(read_lines(path, encoding), _CHECKED_LINES):
-                pass
+        items = read_docs(path) if path.suffix == ".spacy" else read_lines(path, encoding)
+        for _ in itertools.islice(items, _CHECKED_LINES):
+            pass
     litter = [path for source in sources for path in files_in(source) if is_litter(path)]
-    return [f"Skipping {path}, which is {is_litter(path)} and not text" for path in litter[:5]]
+    notes = [f"Skipping {path}, which is {is_litter(path)} and not text" for path in litter[:5]]
+    return notes + [f"Warning: {source} holds no raw text" for source in sources if not files]
 
 
 def _check_encoding(encoding: str) -> None:

@@ -11,12 +11,13 @@ MAX_ENTRY_CHARACTERS = 1000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _JSON = re.compile(r'\s*(\[\s*[{"]|\{\s*")[^\n]*("\s*[:,\]]|",?\s*\n)')
+_SPACE_BEFORE_COUNT = re.compile(r"(?<=[,;]) (?=[\d.,]++$)")
 # What shows that a line has cells. A name's own comma or semicolon has a space and a word after it,
 # as in "Washington, D.C.", or stands between digits, as in "2,4-D".
 _CELL_BREAKS = {
     "\t": re.compile(r"\t"),
-    ";": re.compile(r";(?! )|; [\d.,]++$"),
-    ",": re.compile(r"(?<!\d),(?! )|,(?![ \d])|, [\d.]++$|,[\d.]++$"),
+    ";": re.compile(r";(?! )"),
+    ",": re.compile(r"(?<!\d),(?! )|,(?![ \d])|,[\d.]++$"),
 }
 
 
@@ -33,8 +34,15 @@ def read_entries(path: Path) -> list[str]:
         raise HucrfError(f"{path}, line 1: this is JSON. Give a file with one entry a line.")
     lines = [line.strip(" ") for line in lines if line.strip()]
     bare = [_QUOTED.sub("q", line) for line in lines]
-    for delimiter, cell_break in _CELL_BREAKS.items():
-        if 2 * sum(cell_break.search(line) is not None for line in bare) > len(lines):
+    is_table = path.suffix.lower() in (".csv", ".tsv")
+    if is_table:  # in a plain list, "May 5, 2020" is one entry
+        bare = [_SPACE_BEFORE_COUNT.sub("", line) for line in bare]
+    breaks = {
+        delimiter: sum(cell_break.search(line) is not None for line in bare)
+        for delimiter, cell_break in _CELL_BREAKS.items()
+    }
+    for least in (len(lines) / 2, 0) if is_table else (len(lines) / 2,):
+        if delimiter := next((each for each, count in breaks.items() if count > least), ""):
             return _column_of_names(path, text, delimiter) or lines
     return [
         match[1].replace('""', '"') if (match := _QUOTED.fullmatch(line)) else line

@@ -10,6 +10,7 @@ from ..storage import Arrays
 from .attributes import MAX_CHARACTERS
 
 DEFAULT_TEMPLATE = "subword_vector[-2,-1,0,1,2]"
+REQUIREMENT = "tokenizers>=0.20"  # of a model that has subword vectors
 _MAX_JSON_BYTES = 1 << 28
 _CURE = "Restore the model from a copy, or train it again."
 

@@ -10,6 +10,7 @@ from ..features.subwords import SubwordTable
 from .model import WEIGHTS, WEIGHTS_INDEX, HubModel
 
 WIDTH = 256
+_BYTE_SPACE = "\u0120"  # a space, as a piece of byte-level BPE
 _BLOCK = 20_000  # rows at a time, since a multilingual table is large
 _INPUT_EMBEDDINGS = re.compile(
     r"(^|\.)(word_embeddings?|tok_embeddings|embed_tokens|embed_in|wte|shared)\.weight$"
@@ -41,7 +42,7 @@ def subword_table(model: HubModel) -> SubwordTable:
 
 def read_tokenizer(model: HubModel) -> Any:
     """The model's tokenizer, less all that it does to whole sequences."""
-    from tokenizers import Tokenizer, implementations
+    from tokenizers import Tokenizer, implementations, processors
 
     whole, wordpieces, bpe, merges = (
         model.folder / name for name in ("tokenizer.json", "vocab.txt", "vocab.json", "merges.txt")
@@ -50,8 +51,13 @@ def read_tokenizer(model: HubModel) -> Any:
     try:
         if whole.is_file():
             text = whole.read_text("utf-8")
-        elif bpe.is_file() and merges.is_file():
-            text = implementations.ByteLevelBPETokenizer(str(bpe), str(merges)).to_str()
+        elif merges.is_file() and _BYTE_SPACE in (pieces := model.read_json(bpe.name)):
+            made = implementations.ByteLevelBPETokenizer(str(bpe), str(merges))
+            if {"<s>", "</s>"} <= pieces.keys():
+                made.post_processor = processors.RobertaProcessing(
+                    ("</s>", pieces["</s>"]), ("<s>", pieces["<s>"])
+                )
+            text = made.to_str()
         elif wordpieces.is_file():
             text = implementations.BertWordPieceTokenizer(
                 str(wordpieces),

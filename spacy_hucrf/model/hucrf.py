@@ -79,6 +79,12 @@ class Hucrf:
         zeros = np.zeros((scheme.K + 3, padded(scheme.K)))
         self.transitions = Block(zeros, zeros)
 
+    @property
+    def trained_labels(self) -> list[str]:
+        """Less those that were added after the last update, as far as AdaGrad's sums show it."""
+        stepped = set(self.scheme.label_of[self.V.squares.any(axis=1)].tolist())
+        return [label for i, label in enumerate(self.scheme.labels) if i in stepped or not stepped]
+
     def add_labels(self, labels: Iterable[str]) -> None:
         """Grow γ. The averaged weights become the start of a new average."""
         old, old_V, old_transitions = self.scheme, self.V, self.transitions

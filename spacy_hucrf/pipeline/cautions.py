@@ -18,8 +18,9 @@ from .gold import ANNOTATED_LABELS, Gold
 from .survey import Reason, groups, lost_gold
 
 # How many entities of new labels may come in a row before the old labels are taken to be missing:
-# right after loading, and once the data has shown an old label. Mixed data has short runs too.
-_RUN_AFTER_LOADING, _RUN_IN_TRAINING = 5, 100
+# right after loading, once the data has shown an old label, and if the same Docs then come round
+# again. Mixed data has short runs too.
+_RUN_AFTER_LOADING, _RUN_IN_TRAINING, _RUN_OF_EPOCHS = 5, 100, 20
 
 
 class LostGold:
@@ -48,6 +49,7 @@ class Forgetting:
         self._name, self._old = name, set(labels)
         self._run, self._limit = 0, _RUN_AFTER_LOADING if loaded else math.inf
         self._new: set[str] = set()
+        self._texts: set[int] = set()  # hashes, of the run's Docs
         self._told = False
 
     def check(self, examples: Sequence[Example], gold: Gold) -> None:
@@ -60,7 +62,13 @@ class Forgetting:
         labels = spell_from(references, np.unique(gold.labels[entities]).tolist())
         if not self._old.isdisjoint(labels):
             self._run, self._limit = 0, _RUN_IN_TRAINING
+            self._texts.clear()
             return
+        texts = {hash(doc.to_array("ORTH").tobytes()) for doc in references}
+        if texts <= self._texts and self._limit == _RUN_IN_TRAINING:  # an epoch has gone by
+            self._limit = _RUN_OF_EPOCHS
+        if len(self._texts) < _RUN_IN_TRAINING:
+            self._texts |= texts
         self._new.update(labels)
         in_whole = np.repeat(whole, [len(example.predicted) for example in examples])
         if (in_whole & gold.known & (gold.labels == 0)).any():  # only an O unteaches

@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 from spacy.training.corpus import walk_corpus
 
+from ..credits import credit_teacher
 from ..errors import HucrfError
 
 
@@ -38,6 +39,7 @@ def create_reader(
                 f"There is no corpus at {path}. Give --paths.train and --paths.dev the .spacy "
                 "files that `hucrf convert` wrote."
             )
+        credit_teacher(nlp.meta, Path(path))
         rng = np.random.default_rng(0)
         for reference in Corpus(path).read_docbin(nlp.vocab, files):
             if rng.random() < retokenize:

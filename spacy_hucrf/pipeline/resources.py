@@ -10,7 +10,7 @@ from ..credits import add_credit
 from ..errors import HucrfError
 from ..features.featurizer import Featurizer
 from ..features.lexicon import read_lexicon
-from ..features.subwords import DEFAULT_TEMPLATE, SubwordTable
+from ..features.subwords import DEFAULT_TEMPLATE, REQUIREMENT, SubwordTable
 from ..features.templates import Template, parse_templates
 from ..features.vectors import check_finite
 from ..features.words import WordTable
@@ -62,4 +62,6 @@ def _borrow_subwords(nlp: Language, name: str) -> SubwordTable:
     model = find_model(name, "subwords")
     table = subword_table(model)
     add_credit(nlp.meta, model.credit, "subword vectors")
+    needed = [*nlp.meta.get("requirements", ()), REQUIREMENT]  # for `spacy package`
+    nlp.meta["requirements"] = list(dict.fromkeys(needed))
     return table

@@ -21,6 +21,7 @@ from thinc.api import Model
 from .. import layouts, storage
 from ..errors import HucrfError
 from ..features.presets import DEFAULT_PRESETS
+from ..features.subwords import REQUIREMENT
 from ..features.templates import parse_templates
 from ..model.compact import compacted
 from ..model.files import dump_model, load_model
@@ -117,7 +118,7 @@ class HucrfTagger(Pipe):
     @property
     def _requirements(self) -> list[str]:
         """The packages that this model needs for tagging, besides ours."""
-        return ["tokenizers>=0.20"] if self._ready.featurizer.subwords else []
+        return [REQUIREMENT] if self._ready.featurizer.subwords else []
 
     @property
     def confidence(self) -> bool:
@@ -145,7 +146,7 @@ class HucrfTagger(Pipe):
     def _start(self, model: Hucrf, loaded: bool) -> None:
         self._adopt(model)
         self._lost_gold = LostGold(self.name, self.target, model.featurizer.normalises)
-        self._forgetting = Forgetting(self.name, self._labels, loaded)
+        self._forgetting = Forgetting(self.name, model.trained_labels, loaded)
 
     # Tagging
 

@@ -12,7 +12,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.language import Language
@@ -21,6 +21,7 @@ from spacy.tokens import Doc, Span
 
 from .. import progress
 from ..corpus.overlap import KnownText, letters, sentences
+from ..pipeline.gold import ANNOTATED_LABELS
 
 SHORTLIST = 4  # budgets' worth of the likest text, for the first model to read
 _SAMPLE, _SAMPLE_CHARACTERS = 50_000, 2000  # documents that stand for the raw text, and how much
@@ -45,7 +46,7 @@ class Sieve:
     def __init__(self, nlp: Language, train: list[Doc], held_out: list[Doc]) -> None:
         self.nlp, self.left_out = nlp, 0
         self.known_words = sum(map(len, [*train, *held_out]))
-        self._train, self._held_out = KnownText(train), KnownText(held_out)
+        self._train, self._held_out = KnownText(train), KnownText(held_out, pieces=True)
 
     def __call__(self, document: Document) -> Doc | None:
         doc = self._tokenise(document) if isinstance(document, str) else document
@@ -66,11 +67,20 @@ class Sieve:
 
 
 def _joined(spans: list[Span]) -> Doc:
-    docs = [span.as_doc() for span in spans]
-    for doc in docs:
-        starts = np.where(np.arange(len(doc)), -1, 1).astype(np.uint64)
-        doc.from_array(["SENT_START"], starts)  # type: ignore[arg-type]
-    return Doc.from_docs(docs, exclude=["spans", "user_data"])  # type: ignore[call-arg]
+    """Sentences of one Doc as a Doc, with any labels. `Span.as_doc` would take quadratic time."""
+    source = spans[0].doc
+    kept = np.concatenate([np.arange(span.start, span.end) for span in spans])
+    after_gap = np.append(kept[0] > 0, np.diff(kept) > 1)
+    attrs = ["ORTH", "SPACY", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG", "POS"]
+    rows: Any = source.to_array(attrs)[kept]  # type: ignore[arg-type]
+    words, spaces, starts, iob = rows.T[:4]
+    starts[:] = np.where(np.isin(kept, [span.start for span in spans]), 1, -1).astype(np.uint64)
+    iob[after_gap & (iob == 1)] = 3  # an entity whose beginning is gone begins here
+    spaces[:-1][after_gap[1:]] = 1
+    doc = Doc(source.vocab, words.tolist(), (spaces == 1).tolist())
+    if ANNOTATED_LABELS in source.user_data:
+        doc.user_data[ANNOTATED_LABELS] = source.user_data[ANNOTATED_LABELS]
+    return doc.from_array(attrs[2:], np.ascontiguousarray(rows[:, 2:]))  # type: ignore[arg-type]
 
 
 def choose(
@@ -93,7 +103,8 @@ def choose(
     # Training and held-out text is the likest of all, and is taken out only afterwards.
     shortlist: list[Doc] = []
     size = 0
-    for document in _best(((x, cost(n), d) for x, n, d in scored), wanted + 2 * sieve.known_words):
+    best = _best(((x, cost(n), d) for x, n, d in scored), wanted + 2 * sieve.known_words)
+    for document in progress.track(best, "Taking out dev and test text", len(best)):
         if size < wanted and (doc := sieve(document)):
             shortlist.append(doc)
             size += cost(len(doc))
@@ -163,12 +174,15 @@ def _best(scored: Iterable[tuple[float, int, Document]], size: int) -> list[Docu
 
 
 def _fill(docs: list[Doc], budget: int) -> list[Doc]:
-    """Those that fit, in turn. Only if none does is the first one cut short."""
-    chosen = []
+    """Those that fit, in turn. Only if they leave nearly all the budget is another cut short."""
+    chosen, too_long, left = [], [], budget
     for doc in docs:
-        if len(doc) <= budget:
+        if len(doc) <= left:
             chosen.append(doc)
-            budget -= len(doc)
-    if docs and not chosen:
-        return [_joined([s for s in docs[0].sents if s.end <= budget] or [docs[0][:budget]])]
+            left -= len(doc)
+        else:
+            too_long.append(doc)
+    if too_long and left > 0.9 * budget:
+        doc = too_long[0]
+        chosen.append(_joined([s for s in doc.sents if s.end <= left] or [doc[:left]]))
     return chosen

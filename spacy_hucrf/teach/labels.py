@@ -1,5 +1,6 @@
 """A teacher's labels, a string for each token, and their way to the user's."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from spacy.tokens import Doc
@@ -54,7 +55,7 @@ class LabelMap:
             if label.casefold() in by_case
         }
         both = f"The teacher has: {_listed(theirs)}. The training part has: {_listed(ours)}."
-        for pair in filter(str.strip, given.split(",")):
+        for pair in filter(str.strip, re.split(",(?!=)", given)):
             source, _, name = (part.strip() for part in pair.partition("="))
             if source not in theirs or not (name in ours or (name == "O" and target == "ents")):
                 raise HucrfError(
@@ -85,8 +86,10 @@ class LabelMap:
         """A copy of `doc` with the teacher's `tags`, in the user's names."""
         renamed = {tag: self._rename(tag) for tag in set(tags)}
         tagged = with_tags(doc, [renamed[tag] for tag in tags], self.target)
-        if self.target == "ents" and self.untaught:
-            tagged.user_data[ANNOTATED_LABELS] = self.taught
+        marked = doc.user_data.get(ANNOTATED_LABELS)  # in a teacher's own Doc
+        if self.target == "ents" and (self.untaught or marked):
+            said = set(map(self.names.get, marked or self.names))
+            tagged.user_data[ANNOTATED_LABELS] = [label for label in self.taught if label in said]
         return tagged
 
     def _rename(self, tag: str | None) -> str | None:

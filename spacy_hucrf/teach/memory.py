@@ -39,10 +39,8 @@ class Memory:
                     size = 0
                 chunks[-1][key] = doc
                 size += len(doc)
-        if chunks and self._said:
-            progress.say(
-                f"{sum(key in self._said for key in keys):,} documents are labelled already"
-            )
+        if chunks and (done := sum(key in self._said for key in keys)):
+            progress.say(f"{done:,} documents are labelled already")
         if chunks and not self._ready:
             self._teacher.prepare(self.folder)
             self._ready = True

@@ -14,6 +14,8 @@ from .. import folders, progress, storage
 from ..corpus import raw
 from ..corpus.labelled import read_labelled
 from ..corpus.language import blank
+from ..corpus.overlap import sentences
+from ..credits import TEACHER_RECORD
 from ..errors import HucrfError
 from ..pipeline import scoring
 from ..pipeline.gold import ANNOTATED_LABELS
@@ -23,10 +25,12 @@ from .memory import Memory
 from .settings import TeachSettings
 from .teachers import doubt_of, open_teacher
 
-RECORD, TAUGHT, GOLD = "teacher.json", "taught.spacy", "gold.spacy"
+RECORD, TAUGHT, GOLD = TEACHER_RECORD, "taught.spacy", "gold.spacy"
 FORMAT_VERSION = 1
 GOLD_SHARE = 1 / 8  # of the teacher's tokens, that the gold ones are repeated to reach
 MAX_REPEATS = 8
+_PROBES = 200  # sentences on which the tokenizer is compared with the labelled tokens
+_OTHER_TOKENS = 1.4  # the ratio of their counts, past which they are not the same kind
 
 
 class NoText(HucrfError):
@@ -69,11 +73,33 @@ class Lesson:
                 "nothing to teach with. Give other raw text from your domain."
             )
 
+    def notes(self) -> list[str]:
+        return [*self.names.notes(), *filter(None, [self.other_tokens()])]
+
+    def other_tokens(self) -> str | None:
+        """A warning, if the raw text would be cut into tokens unlike the labelled ones."""
+        if self.teacher.docs or all(path.suffix == ".spacy" for path in self._files):
+            return None
+        sample = [s for doc in self._train[:_PROBES] for s in sentences(doc)][:_PROBES]
+        ratio = sum(len(self._sieve.nlp.tokenizer(s.text)) for s in sample) / sum(map(len, sample))
+        if 1 / _OTHER_TOKENS < ratio < _OTHER_TOKENS:
+            return None
+        return (
+            f"Warning: spaCy's tokenizer cuts the training text into {ratio:.1f} times as many "
+            "tokens as your labels do, so the student would learn from other tokens. Give the raw "
+            "text as a .spacy file that is tokenised like your data."
+        )
+
     def _documents(self) -> Iterable[Document]:
         return self.teacher.docs or raw.read_documents(self._sources, self.settings.encoding)
 
     def write(self, out: Path, force: bool = False) -> dict[str, Any]:
         """Fill the folder `out`, unless nothing has changed, and return its record."""
+        if self._first_model and not (self._first_model / "meta.json").is_file():
+            raise HucrfError(
+                f"{self._first_model} is not a trained pipeline. Give --model a folder such as "
+                "out/model-best."
+            )
         storage.check_replaceable(out, RECORD, (RECORD, TAUGHT, GOLD))
         read = [*self._parts, *([] if self.teacher.docs else self._files), self._first_model]
         inputs = folders.digest_of(

@@ -1,5 +1,6 @@
 """The kinds of teacher: what each knows, and how it labels."""
 
+import importlib.util
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from spacy.tokens import Doc
 
 from .. import folders, progress
 from ..corpus.labelled import read_labelled
+from ..corpus.labelled.sentences import UPOS
 from ..credits import pipeline_credit
 from ..errors import HucrfError
 from ..hub.model import PREFIX, find_model
@@ -45,8 +47,10 @@ def open_teacher(settings: TeachSettings, train: list[Doc], first_model: Path | 
 
 
 def pipeline_folder(name: str) -> Path:
-    is_package = name.isidentifier() and util.is_package(name)
-    return util.get_package_path(name) if is_package else Path(name)
+    """That of an installed pipeline, or else `name` as a path. No package is imported to see."""
+    spec = importlib.util.find_spec(name) if name.isidentifier() and util.is_package(name) else None
+    folder = Path(spec.origin).parent if spec and spec.origin else None
+    return folder if folder and (folder / "meta.json").is_file() else Path(name)
 
 
 def _tagged(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
@@ -94,7 +98,7 @@ class PipelineTeacher(Teacher):
                 f"{settings.lang}. Choose another teacher, or check --lang."
             )
         self.name, self.target, self.credit = name, settings.target, pipeline_credit(nlp.meta)
-        self.fingerprint = folders.digest(folder)
+        self.fingerprint = folders.digest_of([folders.digest(folder), self.target])
         # Rules may give labels that no component lists, as `attribute_ruler` does POS.
         probes = self.label(train[:_PROBES] if self.target == "ents" else train[: 10 * _PROBES])
         self.labels = labels_in((tag for tags in probes for tag in tags), self.target)
@@ -121,7 +125,7 @@ class OwnTeacher(Teacher):
             raise HucrfError(f"The teacher {SELF} is your first model. Name it with --model.")
         self._model, self.target = model, target
         self.labels = labels_in((tag for doc in train for tag in tags_of(doc, target)), target)
-        self.fingerprint = folders.digest(model) if model.exists() else ""
+        self.fingerprint = folders.digest_of([model.exists() and folders.digest(model), target])
 
     def prepare(self, folder: Path) -> None:
         self._nlp, self._key = _load_with_confidence(self._model, self.target)
@@ -146,8 +150,11 @@ class FileTeacher(Teacher):
     """Text that something else has annotated already."""
 
     def __init__(self, path: Path, settings: TeachSettings) -> None:
+        # Tags that are to be mapped to Universal POS are none themselves.
+        mapped = {pair.partition("=")[0].strip() for pair in settings.labels.split(",")} - {""}
+        self._read_as = "tag" if settings.target == "pos" and mapped - UPOS else settings.target
         try:
-            labelled = read_labelled(path, settings.target, settings.lang)
+            labelled = read_labelled(path, self._read_as, settings.lang)
         except HucrfError as error:
             raise HucrfError(
                 f"{error}\nIf the teacher's file needs flags, pass them to `hucrf convert`, and "
@@ -157,10 +164,12 @@ class FileTeacher(Teacher):
         self.name, self.target, self.docs = str(path), settings.target, labelled.docs
         self.labels = set(labelled.report.labels)
         self.credit = {"name": path.name, "license": "unknown"}
-        self.fingerprint = folders.digest_of([(d.text, tags_of(d, self.target)) for d in self.docs])
+        self.fingerprint = folders.digest_of(
+            [[doc.text for doc in self.docs], self.label(self.docs)]
+        )
 
     def label(self, docs: list[Doc]) -> list[Tags]:
-        return [tags_of(doc, self.target) for doc in docs]
+        return [tags_of(doc, self._read_as) for doc in docs]
 
     def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags] | None:
         """It can be scored only if it holds all of the dev text, in the same tokens."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from spacy.tokens import Doc
 
 from .. import folders
@@ -14,7 +14,8 @@ from .._decode import IMPOSSIBLE, Chain
 from .._vector import padded
 from ..corpus.labelled.schemes import PREFIXED
 from ..errors import HucrfError
-from ..hub.model import HubModel
+from ..hub.embeddings import read_tokenizer
+from ..hub.model import WEIGHTS, WEIGHTS_INDEX, HubModel
 from .finetune import UNKNOWN, fine_tune
 from .labels import Tags, labels_in, tags_of
 from .settings import TeachSettings
@@ -31,6 +32,7 @@ class TransformerTeacher(Teacher):
         self._model, self._train, self._seed = model, train, settings.seed
         self._config = _read_config(model)
         self._windows = Windows(model)
+        _check_weights(model, self._config)
         heads = self._config.architectures or ()
         self._trained = any(head.endswith("ForTokenClassification") for head in heads)
         identity: list[Any] = [model.fingerprint, self.target]
@@ -80,11 +82,16 @@ class TransformerTeacher(Teacher):
             ) from None
         lacking = [
             key
-            for key in sorted(found["missing_keys"])
+            for key in sorted(
+                [*found["missing_keys"], *(key for key, *_ in found["mismatched_keys"])]
+            )
             if self._trained or key.startswith(f"{network.base_model_prefix}.")
         ]
         if lacking:  # transformers has filled them with noise
-            raise HucrfError(f"{self.name} lacks the weights {lacking[0]}. Choose another model.")
+            raise HucrfError(
+                f"{self.name} lacks the weights {lacking[0]} in the shape that its config gives. "
+                "Download or save it again, or choose another model."
+            )
         return network
 
     def label(self, docs: list[Doc]) -> list[Tags]:
@@ -140,6 +147,24 @@ class TransformerTeacher(Teacher):
             for i in reversed(range(len(tags))):
                 tags[i] = following = tags[i] or (following if following[0] == "I" else "O")
         return tags
+
+
+def _check_weights(model: HubModel, config: Any) -> None:
+    """What can be seen without loading them."""
+    for file in set(model.read_json(WEIGHTS_INDEX).get("weight_map", {}).values()) or [WEIGHTS]:
+        try:
+            safe_open(model.folder / file, "pt")
+        except (SafetensorError, OSError) as error:
+            raise HucrfError(
+                f"Cannot read {model.folder / file}: {error}. Download or save the model again. "
+                "In a git clone, run `git lfs pull`."
+            ) from None
+    n_pieces = max(read_tokenizer(model).get_vocab().values()) + 1
+    if n_pieces > getattr(config, "vocab_size", n_pieces):
+        raise HucrfError(
+            f"{model} has {config.vocab_size:,} embeddings for its tokenizer's {n_pieces:,} "
+            "pieces. Save the model and its own tokenizer to one folder."
+        )
 
 
 def _read_config(model: HubModel) -> Any:

@@ -14,6 +14,7 @@ from ..corpus.overlap import KnownText, letters, sentences
 MIN_EXAMPLES = 5  # of a label
 MIN_OVERLAP = 0.01  # of a part's words; short sentences repeat in any corpus
 _SLIP_SHARE = 0.25  # of the right spelling's count, that a misspelling's stays under
+_LONG_LABEL = 6  # letters, from which no two labels are one slip apart by chance
 _SHOWN = 8
 
 
@@ -66,7 +67,7 @@ def _misspellings(counts: Counter[str], target: str) -> Iterator[str]:
     # Tags such as NN and NNS, or PRP and PRP$, differ by one character on purpose.
     plain = {label: letters(label) if target == "ents" else label.casefold() for label in counts}
     for (right, many), (wrong, few) in itertools.combinations(counts.most_common(), 2):
-        slip = target == "ents" and few <= _SLIP_SHARE * many
+        slip = target == "ents" and (few <= _SLIP_SHARE * many or len(right) >= _LONG_LABEL)
         if plain[right] == plain[wrong] != "" or (slip and _one_slip(plain[right], plain[wrong])):
             yield (
                 f"The label {wrong!r} ({few:,}) looks like a misspelling of {right!r} ({many:,}). "

@@ -1,5 +1,6 @@
 """Finds a config's faults before the long steps, which spaCy would find only after them."""
 
+import difflib
 from pathlib import Path
 
 from spacy import registry, util
@@ -24,6 +25,9 @@ def check_config(config: Config, tagger: TaggerConfig, preset: Path) -> None:
 
 
 def _rehearse(config: Config, tagger: TaggerConfig) -> None:
+    for section in set(config) - set(DEFAULT_CONFIG):  # one of the user's own may hold variables
+        if meant := difflib.get_close_matches(section, DEFAULT_CONFIG, 1, 0.8):
+            raise HucrfError(f"[{section}] is not read. Spell it [{meant[0]}].")
     for section in ("nlp", "training", "initialize"):
         known = DEFAULT_CONFIG[section]
         if unknown := set(config[section]) - set(known):

@@ -238,7 +238,7 @@ def naming_variables() -> Iterator[None]:
     try:
         yield
     except HucrfError as error:
-        flags = rf"--({'|'.join(_VARIABLE_OF_FLAG)})\b"
+        flags = rf"--({'|'.join(_VARIABLE_OF_FLAG)})(?![\w-])"
         text = re.sub(flags, lambda flag: f"--vars.{_VARIABLE_OF_FLAG[flag[1]]}", str(error))
         raise type(error)(text) from None
 

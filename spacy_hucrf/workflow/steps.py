@@ -190,7 +190,7 @@ def pretrain(s: Settings) -> None:
     )
 
 
-def _train(s: Settings, step: str, files: Training, teacher: dict[str, str] | None = None) -> bool:
+def _train(s: Settings, step: str, files: Training) -> bool:
     config = read_config(files.config)
     initialize = config["initialize"]
     given = initialize["components"][COMPONENT]
@@ -198,11 +198,11 @@ def _train(s: Settings, step: str, files: Training, teacher: dict[str, str] | No
     return run_step(
         s,
         step,
-        lambda: training.train_model(s, files, teacher),
-        values=(s.synthetic, subwords, teacher),
+        lambda: training.train_model(s, files),
+        values=(s.synthetic, subwords),
         inputs=[
             files.config,
-            *(sorted(s.taught.glob("*.spacy")) if files == s.student else [s.part("train")]),
+            s.taught if files == s.student else s.part("train"),
             s.part("dev"),
             s.clusters if s.method else None,
             s.theta if s.objective else None,
@@ -228,9 +228,9 @@ def teach(s: Settings) -> None:
         raise HucrfError(f"The step `teach` needs {s.alone.model}. Run the step `train`, or `all`.")
     import_code(s.code_file)
     with naming_variables():
-        record = teaching.lesson(s).write(s.taught, s.force)
+        teaching.lesson(s).write(s.taught, s.force)
     write_student_config(s)
-    _train(s, "student", s.student, record["credit"])
+    _train(s, "student", s.student)
     publish(_kept(s).model, s.model)
 
 

@@ -32,14 +32,24 @@ def with_teacher_checked(s: Settings, follows_paper: bool) -> Settings:
         chosen = replace(s, teacher=SELF if pays else NO_TEACHER)
     if not chosen.teaches:
         return chosen
+    given = Path(chosen.teacher).resolve()
+    if any(given.is_relative_to(own.resolve()) for own in (s.model, s.work)):
+        raise HucrfError(
+            f"The teacher {chosen.teacher} is an output of this run, which would replace it. Copy "
+            "it elsewhere, or give this run another --vars.name."
+        )
     try:
         with naming_variables():
-            notes = lesson(chosen).names.notes()
+            checked = lesson(chosen)
     except NoText:
         if s.teacher != AUTO:
             raise
         return replace(s, teacher=NO_TEACHER)
-    if s.teacher == AUTO:
+    notes = checked.notes()
+    if s.teacher == AUTO and checked.other_tokens():
+        chosen = replace(s, teacher=NO_TEACHER)
+        notes.append("So the first model will not teach a second.")
+    elif s.teacher == AUTO:
         notes.append(
             "With so few labels, the first model will also teach a second on the raw text. To do "
             f"without that, pass --vars.teacher {NO_TEACHER}."

@@ -19,16 +19,13 @@ from .layout import COMPONENT, Training
 from .settings import Settings
 
 
-def train_model(settings: Settings, files: Training, teacher: dict[str, str] | None = None) -> None:
-    """teacher: the credit for an outside model or file that labelled some of the data"""
+def train_model(settings: Settings, files: Training) -> None:
     import_code(settings.code_file)
     with show_validation_error(files.config, hint_fill=False):
         nlp = init_nlp(read_config(files.config, interpolate=False))
     if settings.pipeline:
         meta = util.load_meta(settings.pipeline / "meta.json")
         add_credit(nlp.meta, pipeline_credit(meta), "word vectors")
-    if teacher:
-        add_credit(nlp.meta, teacher, "teacher")
     if settings.synthetic:
         nlp.meta["description"] = models.SYNTHETIC
         progress.say("The data is synthetic, and so are the scores below.")

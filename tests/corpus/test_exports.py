@@ -32,7 +32,7 @@ blank = cache(spacy.blank)
 
 @pytest.fixture(autouse=True)
 def one_tokenizer(monkeypatch):
-    monkeypatch.setattr(read, "_blank", blank)
+    monkeypatch.setattr(read, "blank", blank)
 
 
 def convert(name, **options):

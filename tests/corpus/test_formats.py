@@ -33,7 +33,7 @@ PROSE = (
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    monkeypatch.setattr(read, "_blank", lambda lang: NLP)
+    monkeypatch.setattr(read, "blank", lambda lang: NLP)
 
     def load(content, name="data.txt", target="ents", **options):
         for path, each in content.items() if isinstance(content, dict) else [(name, content)]:
@@ -468,3 +468,94 @@ def test_a_mutated_export_is_read_or_refused_clearly(load, path):
             assert path.name in str(error)
         else:
             assert labelled.report.tokens > 0
+
+
+LISTED = [str([span]) for span in SPANS]
+
+
+@pytest.mark.parametrize("flags", [{}, {"tag_column": "entities"}])
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"author": ["Jo Smith"] * 2, "place": ["New York"] * 2},
+        {"created": ["2024-01-01 10:00"] * 2, "updated": ["2024-02-01 11:00"] * 2},
+        {"pos": [str(["NNP", "NNP", "VBD", "RB"]), str(["IN", "NNP"])]},
+    ],
+)
+def test_a_column_of_spans_comes_before_two_that_only_have_as_many_words(load, others, flags):
+    rows = zip(*others.values(), TEXTS, LISTED, strict=True)
+    assert shown(load(table([*others, "text", "entities"], *rows), "a.csv", **flags)) == EXPECTED
+
+
+def test_a_named_column_of_single_tags_makes_a_table_of_tokens(load):
+    found = load("New York\tnew_york city\tNNP\nis\tbe\tVBZ\n", target="tag", tag_column=3)
+    assert [(t.text, t.tag_) for t in found.docs[0]] == [("New York", "NNP"), ("is", "VBZ")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda words, tags: {"text": "x", "labels": list(zip(words, tags, strict=True))},
+        lambda words, tags: {"text": " ".join(words), "tags": tags},
+        lambda words, tags: {"tokens": words, "tags": ["NN"] * len(tags), "labels": tags},
+    ],
+)
+def test_records_with_a_tag_for_each_word(load, record):
+    assert shown(load(jsonl(*(record(*pair) for pair in PAIRS)))) == EXPECTED
+
+
+def test_spans_with_the_tags_of_tokens_are_refused(load):
+    with pytest.raises(HucrfError, match="tags of single tokens"):
+        load(jsonl({"text": "Ann Lee", "entities": [[0, 3, "B-PER"], [4, 7, "I-PER"]]}))
+
+
+@pytest.mark.parametrize("form", [str, lambda text: [text]])
+def test_a_label_among_the_words_does_not_turn_a_span_round(load, form):
+    texts = ["IBM grew", "IBM fell", "the company grew"]
+    found = load(jsonl(*({"text": t, "entities": {"company": form("IBM")}} for t in texts)))
+    assert shown(found) == ["[IBM company] grew", "[IBM company] fell", "the? company? grew?"]
+
+
+def test_a_quoted_span_matches_in_either_spelling(load):
+    found = load(jsonl({"text": "Zoe\u0308 left", "entities": [{"text": "Zoë", "label": "PER"}]}))
+    assert shown(found) == ["[Zoe\u0308 PER] left"]
+
+
+def test_entities_in_misc_come_before_chunks(load):
+    rows = [("1", "Ann", "Chunk=B-NP|Entity=B-PER"), ("2", "left", "Chunk=B-VP|Entity=O")]
+    lines = ["\t".join([n, word, *"____0__", misc]) for n, word, misc in rows]
+    assert shown(load("\n".join(lines), "a.conllu")) == ["[Ann PER] left"]
+
+
+def test_records_that_say_nothing_of_entities_are_noted(load):
+    first, text = {"text": "in Oslo", "spans": [[3, 7, "LOC"]]}, {"text": "in Rome"}
+    assert "records without 'spans'" in notes(load(jsonl(first, text | {"spans": None})))
+    classified = text | {"answer": "accept", "_view_id": "classification"}
+    assert shown(load(jsonl(first, classified))) == EXPECTED[1:]
+    assert shown(load(jsonl(first | {"_view_id": "review", "view_id": "ner"}))) == [
+        "in? [Oslo LOC]"
+    ]
+
+
+def test_a_few_labels_may_be_their_own_text(load):
+    records = [{"text": f"{x} grew", "label": [[0, 3, x]]} for x in ("IBM", "SAP") * 9]
+    assert load(jsonl(*records)).report.labels.keys() == {"IBM", "SAP"}
+
+
+def test_annotators_are_not_taken_for_parts_and_parts_are_not_joined(load):
+    record = jsonl({"text": "in Oslo", "label": [[3, 7, "LOC"]]})
+    assert load(zipped({"valerie.jsonl": record, "devi.jsonl": record}), "a.zip").docs
+    files = {f"b/{part}/a.{kind}": "" for part in ("train", "test") for kind in ("txt", "ann")}
+    with pytest.raises(HucrfError, match="parts of a split"):
+        load(files, "b")
+
+
+def test_brat_offsets_that_count_utf16_units_and_no_carriage_returns(load):
+    files = {"a.txt": "😀 hi\r\nso\r\nin Oslo", "a.ann": "T1\tLOC 12 16\tOslo"}
+    assert shown(load(files, "a.ann")) == ["😀 hi so in [Oslo LOC]"]
+
+
+def test_label_studio_whose_first_task_has_no_annotations(load):
+    result = [{"type": "labels", "value": {"start": 3, "end": 7, "labels": ["LOC"]}}]
+    done = {"data": {"text": "in Oslo"}, "annotations": [{"result": result}]}
+    assert shown(load(json.dumps([{"data": {"text": "hi"}}, done]), "a.json")) == EXPECTED[1:]

@@ -22,7 +22,7 @@ NLP = spacy.blank("en")
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    monkeypatch.setattr(read, "_blank", lambda lang: NLP)  # building a tokenizer is slow
+    monkeypatch.setattr(read, "blank", lambda lang: NLP)  # building a tokenizer is slow
 
     def load(content, name="data.txt", target="ents", **options):
         path = tmp_path / name

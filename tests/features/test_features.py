@@ -114,7 +114,6 @@ def test_lexicons_mark_the_longest_match_within_a_sentence(tmp_path):
         "\u200eSão \u200b Pau\u00adlo\nRome\n\u200b\n",
         '"São Paulo"\r\n"Rome"\r\n',
         "São Paulo,12\nRome,3\n",
-        "São Paulo, 12\nRome, 3\n",
         "São Paulo,12\nRome\nOslo,1\n",
         'to,count\n"São Paulo","1,200"\n"Rome",3\n"Washington, D.C.",1e+06\n',
         "São Paulo;0,5\nRome;0,25\n",
@@ -155,12 +154,19 @@ def test_bad_lexicons_are_refused(tmp_path, data, message):
         ["Washington, D.C.", "Paris, Texas"],
         ["2,4-D", "1,2-dichloroethane"],
         ["1,000", "2,500"],
+        ["May 5, 2020", "Main Street, 5"],
         ['"Weird Al" Yankovic', '12" single', "Boeing 747", "a,b"],
     ],
 )
 def test_a_plain_list_keeps_its_commas_and_quotes(tmp_path, entries):
     (tmp_path / "names.txt").write_text("\n".join(entries))
     assert read_entries(tmp_path / "names.txt") == entries
+
+
+@pytest.mark.parametrize("text", ["Oslo, 12\nRome, 3\n", "Oslo,12\nRome\n", "Oslo\nRome\n"])
+def test_a_file_named_csv_is_a_table(tmp_path, text):
+    (tmp_path / "names.csv").write_text(text)
+    assert read_entries(tmp_path / "names.csv") == ["Oslo", "Rome"]
 
 
 def test_a_workbook_is_named_for_what_it_is(tmp_path):

@@ -171,6 +171,20 @@ def test_data_with_only_a_new_label_warns_once(without_food, size, added_first):
     assert len(messages(caught)) == 1
 
 
+def test_a_label_that_was_added_and_saved_is_still_new(without_food):
+    nlp = toy.copy_of(without_food)
+    toy.pipe(nlp).add_label("FOOD")
+    with pytest.warns(HucrfWarning, match="annotated_labels"):
+        update_in_batches(toy.copy_of(nlp), toy.references(nlp.vocab, labels=["FOOD"]), 40)
+
+
+def test_a_few_examples_of_a_new_label_warn_when_they_come_round_again(without_food):
+    nlp = toy.copy_of(without_food)
+    update_in_batches(nlp, toy.references(nlp.vocab, labels=("PER", "LOC")), 40)
+    with pytest.warns(HucrfWarning, match="annotated_labels"):
+        update_in_batches(nlp, toy.references(nlp.vocab, 8, labels=["FOOD"]) * 5, 4)
+
+
 @pytest.mark.parametrize("case", ["setting", "user data", "mixed", "new model"])
 def test_sound_ways_to_add_a_label_do_not_warn(without_food, case):
     nlp = toy.copy_of(without_food, annotated_labels=["FOOD"] if case == "setting" else None)

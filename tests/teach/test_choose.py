@@ -1,4 +1,5 @@
 import json
+import textwrap
 
 import numpy as np
 import pytest
@@ -53,6 +54,7 @@ def test_a_document_stays_whole_unless_none_fits():
     assert chosen([long], 8) == ["Ann scored. Bo scored. Cy scored"]
     assert chosen([long, short], 7) == [short]
     assert chosen([long], 7) == ["Ann scored. Bo scored."]
+    assert chosen([f"{long}. " * 9, "Hi"], 12) == ["Hi", "Ann scored. Bo scored. Cy scored."]
     assert chosen([long], 2) == ["Ann scored"]
 
 
@@ -75,3 +77,16 @@ def test_held_out_text_is_left_out_however_it_is_written(copy, held_out):
 def test_a_short_held_out_sentence_matches_only_whole():
     held_out = [Doc(NLP.vocab, ["play", "jazz"])]
     assert chosen(["Play jazz!", "play jazz loudly"], held_out=held_out) == ["play jazz loudly"]
+
+
+def test_the_lines_of_wrapped_held_out_text_are_left_out():
+    long = HELD_OUT.replace("said.", "told reporters, who had waited for hours in the rain outside")
+    lines = textwrap.wrap(long, 45)
+    assert chosen([*lines, "Ann scored."], held_out=[NLP(long)]) == ["Ann scored."]
+    assert chosen(["\n".join(["Ann scored.", *lines])], held_out=[NLP(long)]) == ["Ann scored."]
+
+
+def test_a_short_chinese_sentence_is_found_within_another():
+    nlp = spacy.blank("zh")
+    sieve = Sieve(nlp, [], [Doc(nlp.vocab, ["流域", "面积", "3354.7", "平方公里"], [False] * 4)])
+    assert sieve("你好。\n他说:流域面积3354.7平方公里").text.strip() == "你好。"

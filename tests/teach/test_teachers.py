@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from spacy_hucrf.cli import app
 from spacy_hucrf.corpus.raw import read_docs
 from spacy_hucrf.pipeline.gold import ANNOTATED_LABELS
+from spacy_hucrf.pipeline.reader import create_reader
 from spacy_hucrf.teach import finetune, memory
 from spacy_hucrf.teach.labels import tags_of
 from spacy_hucrf.teach.teachers import SURE
@@ -181,6 +182,8 @@ def test_a_killed_run_resumes_to_the_same_result_and_a_finished_one_is_skipped(m
     ("teacher", "flags", "raw", "message"),
     [
         ("nobody", [], "raw.txt", "There is no teacher 'nobody'"),
+        ("click", [], "raw.txt", "There is no teacher 'click'"),
+        ("self", ["--model=gone"], "raw.txt", "gone is not a trained pipeline"),
         ("self", [], "raw.txt", "Name it with --model"),
         ("rules", [], "", "needs raw text"),
         ("rules", [], "dev.spacy", "no text besides the training, dev and test"),
@@ -219,3 +222,57 @@ def test_a_real_classifier_finds_names():
     teach(str(model), raw="r.spacy")
     assert [*taught().values()] == [["B-PER", "I-PER", "O", "O", "B-LOC", "I-LOC", "I-LOC", "O"]]
     assert record()["credit"]["license"] == "mit"
+
+
+def test_one_teacher_is_remembered_apart_for_each_target():
+    nlp = toy.train(toy.blank(lang="xx"))
+    nlp.add_pipe("attribute_ruler").add([[{}]], {"POS": "X"})
+    nlp.to_disk("both")
+    teach("both")
+    teach("both", "--target=pos")
+    assert taught("pos")[RAW[1]] == ["X"] * 4
+
+
+def test_a_files_own_masks_are_kept():
+    vocab = spacy.blank("xx").vocab
+    texts = {
+        "PER": ["Al", "saw", "Lima"],
+        "LOC": ["Lima", "is", "far"],
+        "FOOD": ["Rye", "is", "it"],
+    }
+    docs = [Doc(vocab, words, ents=[f"B-{label}", "O", "O"]) for label, words in texts.items()]
+    docs[0].user_data[ANNOTATED_LABELS] = ["PER"]
+    DocBin(docs=docs, store_user_data=True).to_disk("said.spacy")
+    teach("said.spacy", raw="")
+    found = DocBin().from_disk("out/taught.spacy").get_docs(vocab)
+    masks = {doc[0].text: doc.user_data.get(ANNOTATED_LABELS) for doc in found}
+    assert masks == {"Al": ("PER",), "Lima": None, "Rye": None}
+
+
+def test_a_files_tags_can_be_mapped_to_universal_pos():
+    Path("llm.txt").write_text("Al/NNP ,/, sang/VBD\nhe/PRP sang/VBD")
+    teach("llm.txt", "--target=pos", "--teacher-labels=NNP=PROPN,,=PUNCT,VBD=VERB", raw="")
+    assert taught("pos") == {"Al , sang": ["PROPN", "PUNCT", "VERB"], "he sang": [None, "VERB"]}
+
+
+def test_plain_training_credits_the_teacher():
+    teach(rules())
+    nlp = spacy.blank("xx")
+    next(create_reader(Path("out"))(nlp))
+    assert nlp.meta["sources"] == [{"name": "xx_rules 0.0.0", "license": "MIT", "use": "teacher"}]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (None, "git lfs pull"),
+        ({"vocab_size": 9}, "9 embeddings"),
+        ({"intermediate_size": 8}, "shape"),
+    ],
+)
+def test_a_damaged_transformer_is_refused(change, message):
+    teacher, config = tiny.transformer(Path("tiny")), Path("tiny/config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | (change or {})))
+    if not change:
+        Path("tiny/model.safetensors").write_text("version https://git-lfs.github.com/spec/v1")
+    assert message in teach(teacher, exit_code=1)

@@ -21,6 +21,7 @@ PATTERNS = {
     "price": r"\$[0-9]+",
     "two": "[$]$",
     "signs": r"\${2}",
+    "dotted": r"\${a.b}",
     "doubled": r"\$\$|a$$",
 }
 MATCHES = {"capitals": "ADA", "price": "$12", "two": "$", "signs": "$$", "doubled": "a"}
@@ -120,6 +121,7 @@ def labelled(label_counts, word):
         ({"PER": 9}, {"WHO": 2}, ["dev part shares no label", "WHO (0)"]),
         ({"PER": 9, "LOC": 4}, {"PER": 2}, ["LOC (4)"]),
         ({"PERSON": 30, "PRESON": 5}, {"PERSON": 2}, ["'PRESON' (5) looks like"]),
+        ({"COLOUR": 9, "COLOR": 8}, {"COLOR": 2}, ["looks like"]),
         ({"CITY": 9, "city": 8}, {"CITY": 2}, ["'city' (8) looks like"]),
     ],
 )
@@ -136,6 +138,7 @@ def test_cautions_about_labels(train, dev, wanted):
     [
         ("entity_bias", "entity_bais", "no trainer setting 'entity_bais'"),
         (TEMPLATES, f"{TEMPLATES}\nhiden = 3", "hiden"),
+        ("[system]", "[trainng]\npatience = 1\n[system]", "Spell it [training]"),
         ("retokenize", "retokenise", "retokenise"),
         ("eval_frequency", "eval_frequncy", "eval_frequncy"),
         (TEMPLATES, 'templates = ["ner.v1", "sufix3[0]"]', "sufix3"),
@@ -182,6 +185,7 @@ def test_raw_text_is_read_through_links_in_its_encoding_and_counted(run):
         ("a.pdf", b"%PDF-1.7\n\xe2\xe3", "is a PDF"),
         ("a.xlsx", b"PK\x03\x04\0\0", "is a spreadsheet"),
         ("a.xls", b"\xd0\xcf\x11\xe0\0", "is a spreadsheet"),
+        ("a.spacy", b"cut", "not a DocBin"),
         ("a.txt", b"\x89PNG\r\n", "is an image"),
         ("a.txt", b"ok\nZo\xeb", "--vars.raw_encoding cp1252"),
     ],

@@ -34,7 +34,7 @@ def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run, monkeypatch):
     with zipfile.ZipFile(next(Path("packages").glob("*.whl"))) as wheel:
         meta = json.loads(wheel.read("xx_hucrf_mine/meta.json"))
         assert b"hf:tiny" not in wheel.read("xx_hucrf_mine/xx_hucrf_mine-0.1.0/config.cfg")
-    assert [source["use"] for source in meta["sources"]] == ["subword vectors", "teacher"]
+    assert {source["use"] for source in meta["sources"]} == {"subword vectors", "teacher"}
     assert [line for line in meta["requirements"] if "hucrf" not in line] == ["tokenizers>=0.20"]
 
     assert run("report", **variables) == set() and "Skipping 'teach'" in run.output
@@ -72,6 +72,11 @@ def test_auto_is_self_where_there_is_new_text_but_not_for_the_paper(run, variabl
     assert Settings.load("mine").teacher == teacher
 
 
+def test_auto_is_none_where_the_tokenizer_cuts_other_tokens(run):
+    run("corpus", teacher="auto", raw="new.txt", lang="zh")  # it makes each letter a token
+    assert Settings.load("mine").teacher == "none" and "other tokens" in run.output
+
+
 def test_auto_is_none_with_many_labels(run, monkeypatch):
     monkeypatch.setattr("spacy_hucrf.workflow.teaching.FEW_TOKENS", 100)
     run("corpus", teacher="auto", raw="new.txt")
@@ -85,6 +90,7 @@ def test_auto_is_none_with_many_labels(run, monkeypatch):
         (["teacher=hf:./nowhere", "raw=new.txt"], "neither a folder"),
         (["vectors=hf:./nowhere"], "neither a folder"),
         (["teacher=other.jsonl"], "as in --vars.teacher_labels"),
+        (["teacher=training/mine/model-best"], "is an output of this run"),
         (["teacher_labels=A=PER"], "needs a teacher"),
     ],
 )

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ...errors import HucrfError
+from .offsets import best_fit
 from .source import Mention, Passage, Source, visible_files
 
 _ENTITY = re.compile(r"T\S*\s+(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\s(.*))?")
@@ -47,10 +48,8 @@ def read_brat(source: Source) -> Iterator[Passage]:
     entities = list(_entities(source))
     # Tools differ in whether offsets count a byte-order mark and carriage returns.
     bare = written.removeprefix("\ufeff")
-    text = max(
-        (bare, written, bare.replace("\r\n", "\n")),
-        key=lambda text: sum(text[m.start : m.end] == m.text for m, *_ in entities),
-    )
+    firsts = [first for first, *_ in entities]
+    text = max((bare, written, bare.replace("\r\n", "\n")), key=lambda text: best_fit(text, firsts))
     mentions, doubtful = [], []
     for first, *rest in entities:
         if not rest:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from .layout import is_entity_column
+from .layout import fitness, is_entity_column
 from .source import Sentence, Source
 
 _COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
@@ -125,7 +125,7 @@ def _tag_reader(source: Source, names: list[str]) -> TagReader:
             keys = [] if name else keys
     entities = source.target == "ents"
     if keys:
-        source.report.columns = "token FORM, tag MISC"
+        source.report.columns = f"token FORM, tag MISC {' or '.join(keys)}".strip()
         return lambda row: _in_misc(row["MISC"], keys, "O" if entities else "_")
     source.report.columns = f"token FORM, tag {name or 'MISC'}"
     # In CoNLL-U Plus, * says that there is nothing to mark, and _ that nobody looked.
@@ -150,6 +150,7 @@ def _entity_keys(items: Iterable[str]) -> list[str]:
         if value not in ("", "_"):
             values.setdefault(key, []).append(value)
     tagged = [key for key, each in values.items() if all(map(_TAG.fullmatch, each))]
+    tagged.sort(key=lambda key: fitness(values[key], "ents"), reverse=True)  # chunks come last
     return [key for key in _ENTITY_KEYS if key in values] or tagged[:1]
 
 

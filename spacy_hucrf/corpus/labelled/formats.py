@@ -13,7 +13,7 @@ from .json_file import is_json, read_json
 from .source import Passage, Sentence, Source, visible_files
 
 _ABOUT = re.compile(r"(?i)readme|licen[sc]e|thumbs\.db|desktop\.ini")
-_PART = re.compile(r"(?i)(?<![a-z])(train|dev|val|test)")
+_PART = re.compile(r"(?i)(?<![a-z])(train(?:ing)?|dev|val(?:id(?:ation)?)?|test)(?:set)?(?![a-z])")
 
 
 class Format(NamedTuple):
@@ -102,6 +102,12 @@ def _members(source: Source, packed: bool) -> tuple[str | None, list[Path]]:
         return forced, found
     for name, each in FORMATS.items():
         if forced in (None, name) and (found := each.members(folder)):
+            within = " ".join(str(file.parent.relative_to(folder)) for file in found)
+            if name == "brat" and len(parts := set(_PART.findall(within))) > 1:
+                raise HucrfError(
+                    f"{folder} holds the parts of a split ({', '.join(sorted(parts))}), which must "
+                    f"not be joined. {'Unpack it, and name' if packed else 'Name'} one of them."
+                )
             return name, found
     files = visible_files(folder)
     files = [file for file in files if not _ABOUT.match(file.name)]

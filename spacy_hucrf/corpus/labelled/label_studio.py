@@ -14,13 +14,12 @@ _LINK = re.compile(r"(\w+://|/data/)\S+")
 
 
 def is_label_studio(source: Source) -> bool:
-    task = source.json[0][1] if is_json(source) and source.json else None
-    if isinstance(task, list) and task:
-        task = task[0]
-    return (
+    tasks = [value for _, value in source.json] if is_json(source) else []
+    return any(
         isinstance(task, dict)
         and isinstance(task.get("data"), dict)
         and any(isinstance(task.get(key), list) for key in _KEYS)
+        for task in (tasks[0] if tasks and isinstance(tasks[0], list) else tasks)
     )
 
 
@@ -76,7 +75,7 @@ def _passage(source: Source, line: int, task: Record, results: list[Record]) -> 
     if len(set(shown)) > 1:
         raise source.error(line, "the spans belong to several texts. Export one text a task.")
     data = task["data"] if isinstance(task.get("data"), dict) else {}
-    mentions = read_mentions(source, line, spans, "")
+    mentions = read_mentions(source, line, spans)
     key = source.options.token_column or text_key(data, mentions, shown[:1])
     if not isinstance(text := data.get(key), str):
         raise source.error(line, f"name the text with --token-column: one of {list(data)}.")

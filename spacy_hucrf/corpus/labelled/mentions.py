@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from .source import NOWHERE, Mention, Record, Source
@@ -51,32 +52,41 @@ def holds_spans(value: Any) -> bool:
     return isinstance(label, str | list) and bool(placed or (start is None and text is not None))
 
 
-def read_mentions(source: Source, line: int, spans: Any, text: str) -> list[Mention]:
-    """`spans` is a list, or maps labels to texts or texts to labels."""
-    if isinstance(spans, dict):
-        pairs = [
-            (key, value)
-            for key, values in spans.items()
-            for value in (values if isinstance(values, list) else [values])
-            if value
-        ]
-        spans = [[value, key] if isinstance(value, str) else value for key, value in pairs]
-        if all(isinstance(value, str) for _, value in pairs):
-            spans = _text_first(spans, text)
-    elif all(
-        isinstance(span, list | tuple) and list(map(type, span)) == [str, str] for span in spans
-    ):
-        spans = _text_first(spans, text)
+def read_mentions(source: Source, line: int, spans: Any) -> list[Mention]:
     return [mention for span in spans for mention in _mentions(source, line, span)]
 
 
-def _text_first(pairs: list[Any], text: str) -> list[Any]:
-    """Pairs of a text and a label, turned round if it is the second that the text holds."""
+def is_pair(span: Any) -> bool:
+    return isinstance(span, list | tuple) and list(map(type, span)) == [str, str]
+
+
+def as_lists(texts: list[str], spans: list[Any]) -> list[list[Any]]:
+    """Each text's spans as a list. They may map labels to texts, or texts to labels.
+
+    Pairs of a text and a label are turned round if, over the whole file, it is the second that the
+    texts hold. A record alone would not do: a label may be among its words.
+    """
+    lists = [_listed(each) if isinstance(each, dict) else each for each in spans]
+    pairs = (
+        (t, span) for t, own in zip(texts, lists, strict=True) for span in own if is_pair(span)
+    )
+    sample = list(islice(pairs, 500))
     first, second = (
-        sum((pair[side] in text) - pair[side].isupper() / 2 for pair in pairs[:20])
+        sum((pair[side] in text) - pair[side].isupper() / 10 for text, pair in sample)
         for side in (0, 1)
     )
-    return [pair[::-1] for pair in pairs] if second > first else pairs
+    step = -1 if second > first else 1
+    return [[span[::step] if is_pair(span) else span for span in own] for own in lists]
+
+
+def _listed(spans: Record) -> list[Any]:
+    listed = []
+    for key, values in spans.items():
+        if isinstance(values, list):
+            listed += [{"text": x, "label": key} if isinstance(x, str) else x for x in values if x]
+        elif values:
+            listed.append([values, key] if isinstance(values, str) else values)
+    return listed
 
 
 def _mentions(source: Source, line: int, span: Any) -> list[Mention]:

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 from .source import NOWHERE, Mention, Passage, Source
 
@@ -111,10 +112,21 @@ def _fit(passage: Passage) -> int:
     return score
 
 
+def best_fit(text: str, mentions: list[Mention]) -> int:
+    """How well the mentions fit a text, in the unit that suits them better."""
+    passage = Passage(text, mentions, 0)
+    return max(_fit(passage), _fit(_from_utf16(passage)))
+
+
 def located(source: Source, passage: Passage) -> Passage:
     """Give the mentions that have only a text every whole-word match of it."""
     if all(m.start != NOWHERE for m in (*passage.mentions, *passage.rejected, *passage.doubtful)):
         return passage
+    if not passage.text.isascii():  # a language model composes the accents that it quotes
+        form = "NFC" if unicodedata.is_normalized("NFC", passage.text) else "NFD"
+        passage = passage._replace(
+            mentions=[_spelled(m, form, passage.text) for m in passage.mentions]
+        )
     mentions = list(_matches(passage.text, passage.mentions))
     found = {mention.text for mention in mentions}
     absent = [m for m in passage.mentions if m.start == NOWHERE and _sought(m) not in found]
@@ -129,6 +141,12 @@ def located(source: Source, passage: Passage) -> Passage:
         rejected=list(_matches(passage.text, passage.rejected)),
         doubtful=list(_matches(passage.text, passage.doubtful)),
     )
+
+
+def _spelled(mention: Mention, form: Any, text: str) -> Mention:
+    other = unicodedata.normalize(form, mention.text or "")
+    differs = mention.start == NOWHERE and other != mention.text and _sought(mention) not in text
+    return mention._replace(text=other) if differs else mention
 
 
 def _sought(mention: Mention) -> str:

@@ -10,9 +10,11 @@ from .schemes import BRACKETED, PREFIXED, UNKNOWN
 from .source import Passage, Sentence, Source
 
 _LONG, _ENDLESS = 500, 5000  # tokens in a sentence
+_MOST_BRANDS = 100
+_TOKEN_TAG = re.compile("O|[BI]-.+")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/-]*(e[-+]?\d+)?%?")
 _DATA = re.compile(r"""[\[{(]+\s*["'{]\S|["']\w+["']\s*:|.*["'][\]}]+,?$|<\w+ \w+=""")
-_JOINED = re.compile(r"\S+[|/]([BI]-\S+|O)")
+_JOINED = re.compile(r"\S+[|/]([BI]-\S+|O|[A-Z]{3,})")
 _SEVERAL = re.compile(r"(O|[BI]-\S+) (O( |$)|[BI]-)")
 _WIDE = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 _COLUMNS = (
@@ -49,7 +51,17 @@ def check_passages(source: Source, passages: Sequence[Passage]) -> None:
         )
     if item := _most(items, "label", _NUMBER.fullmatch, 0.5):
         source.note("labels that are numbers, kept as names", item.line, item.label)
-    if sum(item.label == item.word for item in items) > max(len(items) / 2, 2):
+    tag = _most(items, "label", _TOKEN_TAG.fullmatch, 0.5)
+    if tag and any(item.label == "O" or item.label.startswith("I-") for item in items):
+        raise source.error(
+            tag.line,
+            f"the spans have the tags of single tokens, such as {tag.label!r:.60}. Give each "
+            'entity one span with a plain label, as `aggregation_strategy="first"` does in '
+            "transformers, or give lists of tokens and tags.",
+        )
+    # A few labels may well be their own text, as brands are.
+    copies = {item.label for item in items if item.label == item.word}
+    if len(copies) > max(len(items) / 2, 2) or len(copies) > _MOST_BRANDS:
         raise source.error(
             items[0].line,
             f"the labels are words, such as {items[0].label!r:.60}. Write each span as "
@@ -81,7 +93,8 @@ def _check_tokens(source: Source, items: list[Item]) -> None:
             f"the tokens are pieces of JSON or markup, such as {item.word!r:.60}. Leave out "
             "--format and --delimiter, or export the data as JSONL.",
         )
-    spaced = _most(items, "word", lambda word: " " in word, 0.75) if len(items) >= 4 else None
+    judged = len(items) >= 4 and not source.options.token_column
+    spaced = _most(items, "word", lambda word: " " in word, 0.75) if judged else None
     if item := _most(items, "word", _is_sentence, 0.45) or spaced:
         raise source.error(
             item.line,
@@ -91,9 +104,11 @@ def _check_tokens(source: Source, items: list[Item]) -> None:
         )
     if item := _most(items, "word", _JOINED.fullmatch, 0.5):
         raise source.error(
-            item.line, f"the tokens hold tags, as {item.word!r:.60} does. Pass --format inline."
+            item.line,
+            f"the tokens hold tags, as {item.word!r:.60} does. Give every word a tag, O where it "
+            "is no entity, and pass --format inline.",
         )
-    for test, what in ((_NUMBER.fullmatch, "numbers"), (re.compile("O|[BI]-.+").fullmatch, "tags")):
+    for test, what in ((_NUMBER.fullmatch, "numbers"), (_TOKEN_TAG.fullmatch, "tags")):
         if len(items) >= 3 and (item := _most(items, "word", test, 0.95)):
             if what == "tags" and source.target == "ents":
                 raise source.error(item.line, f"the tokens are tags. {_COLUMNS}.")

@@ -8,24 +8,32 @@ from .source import Passage, Record, Source
 
 # In these views the answer judges the spans shown, and says nothing of the rest.
 _BINARY_VIEWS = ("ner", "spans")
+_TEXT_VIEWS = ("classification", "choice", "text")
 
 
-def judged(source: Source, line: int, record: Record, text: str, spans: Any) -> Passage | None:
+def judged(
+    source: Source, line: int, record: Record, text: str, spans: list[Any]
+) -> Passage | None:
     """The record's passage, given its answer and those of its spans. Most tools write neither."""
-    answer, binary = record.get("answer"), record.get("_view_id") in _BINARY_VIEWS
+    answer, view = record.get("answer"), record.get("_view_id")
+    view = record.get("view_id") if view == "review" else view
+    binary = view in _BINARY_VIEWS
+    if view in _TEXT_VIEWS and not spans:
+        source.note("answers about a whole text, skipped", line, repr(text[:60]))
+        return None
     if answer == "ignore" or (answer == "reject" and not (binary and len(spans) == 1)):
         source.note("rejected or ignored answers, skipped", line, repr(text[:60]))
         return None
     refused, ignored = [], []
     if answer == "reject":
         spans, refused = [], spans
-    elif isinstance(spans, list):
+    else:
         answers = [span.get("answer") if isinstance(span, dict) else None for span in spans]
         refused = [span for span, said in zip(spans, answers, strict=True) if said == "reject"]
         ignored = [span for span, said in zip(spans, answers, strict=True) if said == "ignore"]
         spans = [s for s, a in zip(spans, answers, strict=True) if a not in ("reject", "ignore")]
     mentions, rejected, open_ = (
-        read_mentions(source, line, each, text) for each in (spans, refused, ignored)
+        read_mentions(source, line, each) for each in (spans, refused, ignored)
     )
     for mention in rejected:
         source.note("rejected spans, kept as negative examples", line, mention.label)

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .foreign import unknown_record
-from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, plain_name
-from .mentions import holds_spans, read_mentions
+from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, is_entity_column, plain_name
+from .mentions import as_lists, holds_spans, is_pair, read_mentions
 from .prodigy import judged, merge_passes
-from .source import Mention, Passage, Record, Records, Sentence, Source
+from .source import Mention, Passage, Record, Records, Sentence, Source, split_at_spaces
 
 TEXT_KEYS = ("text", "data", "content", "sentence", "utterance", "input")
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels")
 # Spans under any other key are read only if the record has none of those, and never from these.
 _NOT_GOLD = ("tokens", "relations", "predictions", "prediction", "Comments", "options")
+_SAMPLE = 200  # records
 _DROPPED = {"relations": "relations", "intent": "intents", "cats": "categories"}
 
 
@@ -24,9 +25,17 @@ def read_records(
         return
     options = source.options
     text, marks = keys or (str(options.token_column or ""), str(options.tag_column or ""))
+    if source.target == "ents" and (key := _key_of_tagged_words(records, marks)):
+        records = [(line, _unzipped(source, line, record, key)) for line, record in records]
+        text, marks = "tokens", key
     tag_names = TAG_NAMES[source.target] + ANY_TAG_NAMES
     tokens = [text] if text else _keys_of_lists(records, (*TOKEN_NAMES, "sentence"))
     tags = [marks] if marks else _keys_of_lists(records, tag_names)
+    if source.target == "ents":  # "tags" may be word classes, and "labels" the entities
+        tags.sort(key=lambda key: not _holds_entity_tags(records, key))
+    if tags and _holds_entity_tags(records, tags[0]) and (key := _spaced_text(records, tokens)):
+        records = [(line, r | {key: split_at_spaces(r[key])}) for line, r in records]
+        tokens = [key]
     _note_dropped(source, records)
     if tokens and tags and _holds_flat_lists(records, tokens[0]):
         if any(holds_spans(record.get(tags[0])) for _, record in records):
@@ -38,6 +47,39 @@ def read_records(
     else:
         source.report.format = f"{container} with character spans"
         yield from merge_passes(source, list(_passages(source, records, text, marks)))
+
+
+def _items(records: Records, key: str) -> list[Any]:
+    lists = (record.get(key) for _, record in records[:_SAMPLE])
+    return [item for each in lists if isinstance(each, list) for item in each]
+
+
+def _holds_entity_tags(records: Records, key: str) -> bool:
+    return is_entity_column([item for item in _items(records, key) if isinstance(item, str)])
+
+
+def _spaced_text(records: Records, tokens: list[str]) -> str | None:
+    """The key of a text whose words are the tokens, if no list holds those or any spans."""
+    if any(holds_spans(value) for _, record in records[:_SAMPLE] for value in record.values()):
+        return None
+    keys = tokens[:1] or TEXT_KEYS
+    return next((k for k in keys if all(isinstance(r.get(k), str) for _, r in records)), None)
+
+
+def _key_of_tagged_words(records: Records, given: str) -> str | None:
+    """Pairs of a word and its tag look like spans given as text, but some are O."""
+    for key in [given] if given else dict.fromkeys(k for _, r in records[:_SAMPLE] for k in r):
+        items = _items(records, key)
+        if all(map(is_pair, items)) and any(tag == "O" for _, tag in items):
+            return key
+    return None
+
+
+def _unzipped(source: Source, line: int, record: Record, key: str) -> Record:
+    pairs = record.get(key)
+    if not isinstance(pairs, list) or not all(map(is_pair, pairs)):
+        raise source.error(line, f"{key!r} must list pairs of a word and its tag. Mend it.")
+    return {"tokens": [word for word, _ in pairs], key: [tag for _, tag in pairs]}
 
 
 def _note_dropped(source: Source, records: Records) -> None:
@@ -120,7 +162,9 @@ def _span_keys(records: Records) -> list[str]:
 def _spans(source: Source, line: int, record: Record, keys: dict[str, int]) -> Any:
     held = sorted((key for key in record if key in keys and record[key]), key=keys.__getitem__)
     if any(key in keys and isinstance(record.get(key), list) for key in _SPAN_KEYS):
-        held = [key for key in held if key in _SPAN_KEYS or _from_label_studio(record[key])]
+        for key in [k for k in held if k not in _SPAN_KEYS and not _from_label_studio(record[k])]:
+            source.note(f"spans under {key!r}, dropped (--tag-column reads them)", line, key)
+            held.remove(key)
     for key in held:
         if not isinstance(record[key], list | dict):
             raise source.error(line, f"{key!r} must be a list of spans. Write [] for none.")
@@ -167,7 +211,7 @@ def _passages(
         # A record with spans shows best which key is the text.
         line, record = next(((n, r) for n, r in records if r.get(keys[0])), records[0])
         shown = record.get(keys[0]) if holds_spans(record.get(keys[0])) else []
-        usual = text_key(record, read_mentions(source, line, shown, "")) or ""
+        usual = text_key(record, read_mentions(source, line, shown)) or ""
         tokenised = usual.lower() not in TEXT_KEYS and _keys_of_lists(
             records, (*TOKEN_NAMES, "sentence")
         )
@@ -178,13 +222,22 @@ def _passages(
     stamp = next(
         (k for k in ("annotation_id", "annotator") if any(r.get(k) for _, r in records)), ""
     )
+    kept, texts, spans = [], [], []
     for line, record in records:
         text = record.get(usual if usual in record or text_name else text_key(record, []) or "")
         if not isinstance(text, str):
             raise source.error(line, f"{usual!r} must be a string. Add the text.")
-        spans = _spans(source, line, record, order)
-        if stamp and not record.get(stamp) and not any(record.get(k) is not None for k in keys):
-            source.note("tasks that are not annotated, skipped", line, repr(text[:60]))
-        elif (text.strip() or spans) and (passage := judged(source, line, record, text, spans)):
+        if all(record.get(key) is None for key in keys):
+            if stamp and not record.get(stamp):
+                source.note("tasks that are not annotated, skipped", line, repr(text[:60]))
+                continue
+            if not stamp and "answer" not in record:
+                what = f"records without {keys[0]!r}, read as having no entities"
+                source.note(what, line, repr(text[:60]))
+        kept.append((line, record))
+        texts.append(text)
+        spans.append(_spans(source, line, record, order))
+    for (line, record), text, own in zip(kept, texts, as_lists(texts, spans), strict=True):
+        if (text.strip() or own) and (passage := judged(source, line, record, text, own)):
             known = "id" in record and "_input_hash" not in record
             yield record, passage._replace(task=str(record["id"]) if known else None)

@@ -83,9 +83,25 @@ def _table(source: Source) -> Table | None:
     for evenness, delimiter, sample in samples:
         if evenness == max(each[0] for each in samples):
             pairs = _pairs(sample, source.options.format == "rows")
+            pairs = _wanted_pairs(source, delimiter, sample, pairs)
             if pairs or _has_spans(source, delimiter, sample):
                 return Table(delimiter, len(sample[0]), pairs)
     return None
+
+
+def _wanted_pairs(
+    source: Source, delimiter: str, sample: list[list[str]], pairs: list[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    """Any two columns may have as many words, so --tag-column and a column of spans come first."""
+    columns = list(zip(*sample, strict=True))
+    given = str(source.options.tag_column)
+    for at, column in enumerate(columns):
+        if given in (str(at + 1), column[0].strip()):
+            several = any(len(_items(cell, tags=True)) > 1 or looks_listed(cell) for cell in column)
+            return pairs if several and not _is_span_column(column) else []
+    if pairs and source.target == "ents" and _has_spans(source, delimiter, sample):
+        return [pair for pair in pairs if any(map(_TAGS.search, columns[pair[1]]))]
+    return pairs
 
 
 def _is_span_column(cells: Sequence[str]) -> bool:
@@ -170,7 +186,8 @@ def read_rows(source: Source) -> Iterator[Sentence | Passage]:
         keys = ("" if token is None else names[token], "" if tag is None else names[tag])
         return read_records(source, records, container, keys)
     if token is None or tag is None:
-        token, tag = _choose(source, table, names, rows, token, tag)
+        likeliest = _choose(source, table, names, rows, token, tag)
+        token, tag = likeliest[0] if token is None else token, likeliest[1] if tag is None else tag
     for line, cells in rows:
         if looks_listed(cells[tag].strip()):
             for cell in filter(looks_listed, (cells[token].strip(), cells[tag].strip())):
