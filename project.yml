@@ -4,34 +4,33 @@ description: >
   `python -m spacy project run all . --vars.NAME VALUE`. Paths are relative to this folder.
 
 vars:
-  # starter (synthetic), ewt, wnut17, snips, conll2003, conll2003-pos, conll2003-chunks, atis, mine
+  # starter, ewt, wnut17, snips, conll2003, conll2003-pos, conll2003-chunks, atis, ewt-morph or
+  # mine. The starter is synthetic.
   corpus: "starter"
   # A folder with your copies of the named corpora.
   data_dir: ""
   # Names the results. By default, the corpus.
   name: ""
   version: "0.1.0"
-
   # For the corpus "mine". A missing dev or test file is split off the training file.
   train: ""
   dev: ""
   test: ""
-  # ents (the default), tag or pos
+  # ents (the default), tag, pos or morph
   target: ""
   # A spaCy language code. By default, en.
   lang: ""
-  # Flags of `hucrf convert`, as in "encoding=cp1252 tag-column=2".
+  # Flags of `hucrf convert`, as in "encoding=cp1252 tag-column=4 features=tag=2".
   convert: ""
-
   # A file or folder of unlabeled text, used together with the training text.
   raw: ""
   raw_encoding: "utf-8"
-  # cca-multisense, cca, brown, mssg, np-mssg, vectors, rbm, gaussian or none
+  # cca, cca-multisense, brown, mssg, np-mssg, vectors, rbm, gaussian or none
   pretrain: "cca-multisense"
-  # cca, cw, hlbl, none, hf:MODEL for a transformer's subword vectors, or a spaCy pipeline
+  # cca, cw, hlbl, none, hf:MODEL for a transformer's subword vectors, or a pipeline
   vectors: "cca"
-  # What labels the raw text for a second model: hf:MODEL, a spaCy pipeline, an annotated file,
-  # self or none. auto is self where there is raw text and few labels.
+  # What labels the raw text for a second model: hf:MODEL, a spaCy pipeline, an annotated file, self
+  # or none. auto is self where there is raw text and few labels.
   teacher: "auto"
   # The most words that it labels. 0 is the default of `hucrf teach`.
   teacher_words: 0
@@ -39,12 +38,12 @@ vars:
   teacher_labels: ""
   # A file in configs/, less its suffix. By default from the corpus, else from the target.
   preset: ""
-  # A Python file that registers word attributes.
+  # A Python file that registers word attributes or extensions.
   code: ""
   seed: 0
   # Added to the seed for the last training alone, to see how much its scores vary.
   train_seed: 0
-  # The most features that pre-training keeps. 0 is the default of `hucrf pretrain`.
+  # The most features that pre-training keeps. 0 is the preset's.
   max_rows: 0
   # Worker processes (0: one a core), or the address of a Dask scheduler.
   workers: 0

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from spacy_hucrf.clusters.build import METHODS, open_text, project_words
+from spacy_hucrf.clusters.build import FITTERS, open_text, project_words
 from spacy_hucrf.clusters.lexicon import rows_of
 from spacy_hucrf.clusters.settings import ClusterSettings
 from spacy_hucrf.corpus.named import load_named
@@ -125,7 +125,7 @@ def compare(args: argparse.Namespace, scratch: Path) -> None:
         results = []
         for seed in range(args.seeds if method.startswith("cca") else 1):
             settings = replace(ClusterSettings(split="all", seed=seed), **changes)
-            clustering = METHODS[method](text, project(settings.window), settings)
+            clustering = FITTERS[method](text, project(settings.window), settings)
             labels = clustering.cluster_of[clustering.senses.assign(rows)]
             n_split = np.count_nonzero(clustering.senses.n_senses > 1)
             results.append([*ner.judge(labels), *pos.judge(labels)[:3], n_split])

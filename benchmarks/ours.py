@@ -21,6 +21,7 @@ from spacy.vectors import Vectors
 from thinc.api import Adam
 
 from spacy_hucrf.clusters.build import cluster
+from spacy_hucrf.clusters.paths import PATHS
 from spacy_hucrf.clusters.settings import ClusterSettings
 from spacy_hucrf.corpus.named import CORPORA
 from spacy_hucrf.corpus.tokenize import tokenize
@@ -30,13 +31,15 @@ from spacy_hucrf.pipeline.reader import create_reader
 from spacy_hucrf.pipeline.tagger import HucrfTagger
 from spacy_hucrf.pretrain.config import TaggerConfig
 from spacy_hucrf.pretrain.run import pretrain, pretrainable
-from spacy_hucrf.pretrain.settings import PretrainSettings
+from spacy_hucrf.sections import SECTION, Section
+from spacy_hucrf.workflow.cautions import label_counts
 from spacy_hucrf.workflow.config import schedule
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 # name: (raw text, the corpora whose training text goes before it, a cap on all tokens or 0)
 TEXTS = {
     "all": ("raw", ("conll2003", "ewt", "wnut17", "snips", "atis"), 0),
+    "news": ("raw/news", ("conll2003",), 0),
     "news slice": ("raw/news", ("conll2003",), 3_000_000),
     "small slice": ("raw/news", ("conll2003",), 1_000_000),
     "assistant": ("raw/open/assistant.txt.gz", ("snips",), 0),
@@ -56,8 +59,6 @@ class System:
     templates: tuple[str, ...] = ()  # added to those
     settings: dict[str, Any] = dataclasses.field(default_factory=dict)  # of the component
     trainer: dict[str, Any] = dataclasses.field(default_factory=dict)
-    clustering: dict[str, Any] = dataclasses.field(default_factory=dict)
-    pretraining: dict[str, Any] = dataclasses.field(default_factory=dict)
     features_from: str | None = None  # the method whose clusters are features, if another
     text: str = "all"  # a key of TEXTS
     vectors: str | None = None  # a pipeline
@@ -67,6 +68,9 @@ class System:
     def config(self, name: str) -> Any:
         preset = self.preset or CORPORA[name.partition(":")[0]].preset
         return load_config(CONFIGS / f"{preset}.cfg", interpolate=True)
+
+    def section(self, name: str) -> Section:
+        return Section(self.config(name)[SECTION], CONFIGS)
 
     def component(self, name: str) -> dict[str, Any]:
         block = dict(self.config(name)["components"]["hucrf_tagger"])
@@ -94,26 +98,36 @@ def shards(bench: Bench, text: str) -> Path:
     return path
 
 
-def clusters(bench: Bench, system: System, method: str | None = None) -> Path:
-    settings = ClusterSettings(**({} if method else system.clustering))
-    method = method or system.method
-    path = bench.path("clusters", method, settings, system.text)
+def clusters(bench: Bench, system: System, name: str = "conll2003", method: str = "") -> Path:
+    """method: for the clusters that serve as features, if not the system's"""
+    settings = ClusterSettings()
+    if not method:
+        n_labels = len(label_counts(bench.docs(name, "train"), target_of(name)))
+        in_bio = 2 * n_labels + 1 if target_of(name) == "ents" else n_labels
+        settings = system.section(name).cluster(system.method, in_bio)
+        if system.features_from == "brown":  # θ may cover those features too
+            paths = clusters(bench, system, name, "brown") / PATHS
+            settings = dataclasses.replace(settings, paths=paths)
+    method, text = method or system.method, system.text
+    path = bench.path("clusters", method, settings, text)
     if not path.exists():
         with open_executor(bench.workers) as executor:
-            cluster(shards(bench, system.text), path, method, settings, executor)
+            cluster(shards(bench, text), path, method, settings, executor)
     return path
 
 
 def theta(bench: Bench, system: System, name: str) -> Path:
-    block = system.component(name)
+    block, settings = (
+        system.component(name),
+        system.section(name).pretrain(objective=system.objective),
+    )
     tagger = TaggerConfig(
-        pretrainable(parse_templates(block["templates"]), system.objective),
+        pretrainable(parse_templates(block["templates"]), settings),
         block.get("patterns", {}),
         block.get("hidden", 64),
         block["trainer"].get("algorithm", "likelihood"),
     )
-    settings = PretrainSettings(objective=system.objective, **system.pretraining)
-    labels = clusters(bench, system)
+    labels = clusters(bench, system, name)
     taught = labels.name + system.teacher
     path = bench.path("theta", taught, sorted(map(str, tagger[0])), *tagger[1:], settings)
     if not path.exists():
@@ -127,7 +141,7 @@ def start(bench: Bench, system: System, name: str) -> dict[str, Path]:
     """The arguments of `initialize`."""
     found = {"theta": theta(bench, system, name)} if system.method and system.objective else {}
     if system.features_from or (system.method and not found):
-        found["clusters"] = clusters(bench, system, system.features_from)
+        found["clusters"] = clusters(bench, system, name, system.features_from or "")
     return found
 
 
@@ -153,9 +167,15 @@ def _vectors(pipeline: str | None) -> Vectors:
 
 
 def train(
-    bench: Bench, system: System, name: str, seed: int = 0, examples: list | None = None
+    bench: Bench,
+    system: System,
+    name: str,
+    seed: int = 0,
+    examples: list | None = None,
+    **more: Any,
 ) -> HucrfTagger:
-    arguments = start(bench, system, name)
+    """more: further arguments of `initialize`"""
+    arguments = start(bench, system, name) | more
     fix_random_seed(seed)
     nlp = spacy.blank("en", vocab=english().vocab)
     retokenize = system.config(name)["corpora"]["train"]["retokenize"]

@@ -27,7 +27,7 @@ Features = Callable[[list[str]], list[list[str]]]
 
 
 def base_features(texts: list[str]) -> list[list[str]]:
-    """The preset base.v1 and a bias, written as a user of CRFsuite would."""
+    """The set base.v1 and a bias, written as a user of CRFsuite would."""
     _, words, lowers = Forms.of(texts)
     lowers = ["<s>", "<s>", *lowers, "</s>", "</s>"]
     shapes = ["<s>", "<s>", *map(shape, words), "</s>", "</s>"]
@@ -48,7 +48,7 @@ def base_features(texts: list[str]) -> list[list[str]]:
 
 
 def with_clusters(clusters: Path) -> Features:
-    """The base features, with the cluster and casing features of our presets."""
+    """The base features, with the cluster and casing features of our default templates."""
     table = WordTable.from_clusters(clusters)
     names = ("cluster64", "cluster256", "cluster1000")
 

@@ -12,9 +12,9 @@ from ours import System
 
 from spacy_hucrf import storage
 from spacy_hucrf.clusters.words import WORDS
-from spacy_hucrf.neural.embed import embed
-from spacy_hucrf.neural.folder import with_vectors
-from spacy_hucrf.neural.settings import EmbedSettings
+from spacy_hucrf.study.language_models.embed import embed
+from spacy_hucrf.study.language_models.folder import with_vectors
+from spacy_hucrf.study.language_models.settings import EmbedSettings
 
 TASKS = ("conll2003", "conll2003-chunks")
 EPOCHS = 4

@@ -15,17 +15,23 @@ cdef class Lattice:
 cdef class Chain:
     cdef Arena arena
     cdef readonly int K, Kp
-    cdef float* scores
-    cdef float* into
-    cdef double* factors
-    cdef int32_t* low
+    cdef float* transitions  # (K, Kp), NEVER where illegal
+    cdef float* into  # (Kp, Kp) the same, transposed
+    cdef float* start  # (Kp,)
+    cdef float* end  # (Kp,)
+    cdef double* factors  # the exponentials of those three
+    cdef double* start_factors
+    cdef double* end_factors
+    cdef int32_t* low  # (K,) label i's legal successors are [low[i], high[i])
     cdef int32_t* high
-    cdef int32_t* sources
-    cdef float* ceiling
+    cdef float* ceiling  # (K,) bounds on the scores of each label's legal moves
     cdef float* floor
+    cdef int32_t* sources  # (K,) the labels, the `n_wide` wide ones first
     cdef int n_wide
 
-    cdef void set_score(self, int i, int j, float score) noexcept nogil
+    cdef void set_transition(self, int i, int j, float score) noexcept nogil
+    cdef void set_start(self, int j, float score) noexcept nogil
+    cdef void set_end(self, int j, float score) noexcept nogil
     cdef void enter(self, float* best, const float* previous, int32_t* kept) noexcept nogil
     cdef void forward_best(self, float* emissions, int n, float* work) noexcept nogil
     cdef void trace(self, const float* best, int n, int32_t* path, int known) noexcept nogil

@@ -4,14 +4,16 @@
 
 Once the hidden units are summed or maximised out, an HUCRF is an ordinary chain over emission
 scores, of shape (tokens, Kp): K labels, padded. A label that a token may not take has the emission
-NEVER; partial annotation and preset entities are both that mask. `bounds` holds the first token of
-each sequence, then the end of the last.
+NEVER; partial annotation and a Doc's existing entities are both that mask. `bounds` holds the first
+token of each sequence, then the end of the last.
 """
 
 from libc.math cimport INFINITY, exp, log
 from libc.string cimport memcpy, memset
 
 from ._vector cimport NEVER, Ops, current_ops
+
+from collections import namedtuple
 
 import numpy as np
 
@@ -35,53 +37,80 @@ cdef class Lattice:
         self.row = <float*>self.arena.zeros(2 * Kp, sizeof(float))
 
 
-cdef class Chain:
-    """The scores of label pairs.
+class Moves(namedtuple("Moves", "transitions start end")):
+    """A value for each pair of labels (K, K), for each first label (K,) and each last one (K,)."""
 
-    scores: (K + 2, K): a row for each previous label, then the start and the end scores.
-    legal: the same shape. Each label's legal successors must be consecutive, and a label has
-        either the successors of label 0 ("wide") or a few of its own.
+    @classmethod
+    def of(cls, parameters):
+        """The scores, as views."""
+        K = parameters.K
+        return cls(
+            parameters.transitions.values[:, :K], parameters.start.values[0, :K],
+            parameters.end.values[0, :K],
+        )
+
+
+cdef class Chain:
+    """The scores of Moves, and which are legal.
+
+    Each label's legal successors must be consecutive, and a label has either the successors of
+    label 0 ("wide") or a few of its own.
     """
 
-    def __init__(self, const float[:, :] scores, legal):
-        cdef int i, j, K = scores.shape[1], Kp = padded(K)
-        cdef const unsigned char[:, ::1] allowed = np.ascontiguousarray(legal, np.uint8)
-        if K == 0 or scores.shape[0] != K + 2 or legal.shape != (K + 2, K):
-            raise ValueError("A chain needs scores and legal moves of shape (K + 2, K)")
-        self.K, self.Kp = K, Kp
-        self.arena = Arena()
-        self.scores = <float*>self.arena.zeros((K + 2) * Kp, sizeof(float))
-        self.into = <float*>self.arena.zeros(Kp * Kp, sizeof(float))  # scores, transposed
-        self.factors = <double*>self.arena.zeros((K + 2) * Kp, sizeof(double))  # exp(scores)
-        self.low = <int32_t*>self.arena.zeros(K + 2, sizeof(int32_t))
-        self.high = <int32_t*>self.arena.zeros(K + 2, sizeof(int32_t))
-        self.ceiling = <float*>self.arena.zeros(K + 2, sizeof(float))
-        self.floor = <float*>self.arena.zeros(K + 2, sizeof(float))
-        self.sources = <int32_t*>self.arena.zeros(K, sizeof(int32_t))  # wide labels first
+    def __init__(self, scores, legal):
+        cdef int i, j, K = len(scores.start), Kp = padded(K)
+        if K == 0 or any(list(map(np.shape, x)) != [(K, K), (K,), (K,)] for x in (scores, legal)):
+            raise ValueError("The scores and the legal moves differ in their number of labels")
+        cdef const float[:, :] transitions = scores.transitions
+        cdef const float[:] start = scores.start, end = scores.end
+        cdef const unsigned char[:, :] follows = legal.transitions.view(np.uint8)
+        cdef const unsigned char[:] starts = legal.start.view(np.uint8)
+        cdef const unsigned char[:] ends = legal.end.view(np.uint8)
+        cdef Arena arena = Arena()
+        self.K, self.Kp, self.arena = K, Kp, arena
+        self.transitions, self.into = arena.floats(K * Kp), arena.floats(Kp * Kp)
+        self.start, self.end = arena.floats(Kp), arena.floats(Kp)
+        self.factors = <double*>arena.zeros(K * Kp, sizeof(double))
+        self.start_factors = <double*>arena.zeros(Kp, sizeof(double))
+        self.end_factors = <double*>arena.zeros(Kp, sizeof(double))
+        self.low = <int32_t*>arena.zeros(K, sizeof(int32_t))
+        self.high = <int32_t*>arena.zeros(K, sizeof(int32_t))
+        self.sources = <int32_t*>arena.zeros(K, sizeof(int32_t))
+        self.ceiling, self.floor = arena.floats(K), arena.floats(K)
         for i in range(Kp * Kp):
             self.into[i] = NEVER
-        for i in range(K + 2):
+        for j in range(Kp):
+            self.start[j] = self.end[j] = NEVER
+        for i in range(K):
+            if starts[i]:
+                self.set_start(i, start[i])
+            if ends[i]:
+                self.set_end(i, end[i])
             self.low[i], self.ceiling[i], self.floor[i] = K, -INFINITY, INFINITY
             for j in range(Kp):
-                self.scores[i * Kp + j] = NEVER
-                if j < K and allowed[i, j]:
+                self.transitions[i * Kp + j] = NEVER
+                if j < K and follows[i, j]:
                     self.low[i], self.high[i] = min(self.low[i], j), j + 1
-                    self.set_score(i, j, scores[i, j])
-        wide = (legal[:K] == legal[0]).all(axis=1)
+                    self.set_transition(i, j, transitions[i, j])
+        wide = (legal.transitions == legal.transitions[0]).all(axis=1)
         self.n_wide = wide.sum()
         for i, j in enumerate(np.argsort(~wide, kind="stable")):
             self.sources[i] = j
 
-    cdef void set_score(self, int i, int j, float score) noexcept nogil:
-        self.scores[i * self.Kp + j] = score
+    cdef void set_transition(self, int i, int j, float score) noexcept nogil:
+        self.transitions[i * self.Kp + j] = self.into[j * self.Kp + i] = score
         self.factors[i * self.Kp + j] = exp(score)
         self.ceiling[i] = max(self.ceiling[i], score)
         self.floor[i] = min(self.floor[i], score)
-        if i < self.K:
-            self.into[j * self.Kp + i] = score
+
+    cdef void set_start(self, int j, float score) noexcept nogil:
+        self.start[j], self.start_factors[j] = score, exp(score)
+
+    cdef void set_end(self, int j, float score) noexcept nogil:
+        self.end[j], self.end_factors[j] = score, exp(score)
 
     cdef void enter(self, float* best, const float* previous, int32_t* kept) noexcept nogil:
-        """best[j] = max over i of previous[i] + scores[i, j], using the sparsity of legal moves.
+        """best[j] = max over i of previous[i] + transitions[i, j], using their sparsity.
 
         Wide labels share their successors, so one whose best move scores under another's worst
         move can win nowhere, and is skipped. The result is exact.
@@ -97,11 +126,13 @@ cdef class Chain:
             n_kept += previous[i] + self.ceiling[i] >= bar
         for j in range(Kp):
             best[j] = NEVER
-        current_ops().best_entry(best, previous, self.scores, kept, n_kept, 0, self.high[0], Kp)
+        current_ops().best_entry(
+            best, previous, self.transitions, kept, n_kept, 0, self.high[0], Kp
+        )
         for k in range(self.n_wide, self.K):
             i = self.sources[k]
             for j in range(self.low[i], self.high[i]):
-                best[j] = max(best[j], previous[i] + self.scores[i * Kp + j])
+                best[j] = max(best[j], previous[i] + self.transitions[i * Kp + j])
 
     cdef void forward_best(self, float* emissions, int n, float* work) noexcept nogil:
         """Turn emissions[t, j] into the best score of a path to j at t, less a constant.
@@ -111,15 +142,15 @@ cdef class Chain:
         cdef const Ops* ops = current_ops()
         cdef int _, K = self.K, Kp = self.Kp
         cdef float* row = emissions
-        ops.add_and_level(row, self.scores + K * Kp, Kp)
+        ops.add_and_level(row, self.start, Kp)
         if K <= DENSE_LABELS:
-            ops.best_paths(row, n, self.scores, K, Kp)
+            ops.best_paths(row, n, self.transitions, K, Kp)
         else:
             for _ in range(1, n):
                 self.enter(work, row, <int32_t*>(work + Kp))
                 row += Kp
                 ops.add_and_level(row, work, Kp)
-        ops.add_and_level(emissions + <size_t>(n - 1) * Kp, self.scores + (K + 1) * Kp, Kp)
+        ops.add_and_level(emissions + <size_t>(n - 1) * Kp, self.end, Kp)
 
     cdef void trace(self, const float* best, int n, int32_t* path, int known) noexcept nogil:
         """Fill path[:known] with the best labels to precede path[known:]."""
@@ -154,7 +185,7 @@ cdef class Chain:
             log_z += ops.add_and_level(out.row, emitted, Kp)
             ops.exp(out.row, out.row, -80, 0, Kp)
             if t == 0:
-                memcpy(alpha, self.factors + K * Kp, Kp * sizeof(double))
+                memcpy(alpha, self.start_factors, Kp * sizeof(double))
             else:
                 memset(alpha, 0, Kp * sizeof(double))
                 ops.spread(alpha, alpha - Kp, self.factors, self.low, self.high, K, Kp)
@@ -162,7 +193,7 @@ cdef class Chain:
                 psi[j] = out.row[j] * <float>(emitted[j] > NEVER / 2)
             if t == n - 1:
                 for j in range(K):
-                    psi[j] *= self.factors[(K + 1) * Kp + j]
+                    psi[j] *= self.end_factors[j]
             total = 0
             for j in range(K):
                 alpha[j] *= psi[j]

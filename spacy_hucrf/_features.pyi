@@ -6,9 +6,17 @@ from ._table import Table
 SPACE_FLAG: int
 PARAGRAPH_FLAG: int
 SEEKS_MENTIONS_FLAG: int
+LINE_BREAK_FLAG: int
 OFFSET_VIEW: int
 BAG_VIEW: int
 MENTION_VIEW: int
+MATCH_STARTS: tuple[int, int]
+N_RESERVED_WORDS: int
+VIEW: np.dtype
+FEATURE: np.dtype
+DENSE: np.dtype
+TOKEN_TEMPLATE: np.dtype
+PART: np.dtype
 
 class Words:
     table: Table
@@ -26,34 +34,38 @@ class Batch:
     bounds: np.ndarray
     @property
     def origins(self) -> np.ndarray: ...
+    @property
+    def token_attributes(self) -> np.ndarray: ...
     def distinct_attributes(self, start: int, stop: int) -> np.ndarray: ...
     def spread(self, path: np.ndarray, values: np.ndarray, gaps: np.ndarray) -> np.ndarray: ...
 
 class Extractor:
+    lexicons: list[tuple[Table, Table]]
     n_views: int
-    n_conjunctions: int
+    n_token_templates: int
+    n_dense_templates: int
     n_lexicons: int
+    n_given: int
     n_dense: int
     max_links: int
     max_keys: int
     def __init__(
         self,
+        *,
         views: np.ndarray,
-        view_ends: np.ndarray,
-        columns: np.ndarray,
-        seeds: np.ndarray,
-        dense_ends: np.ndarray,
+        features: np.ndarray,
         dense: np.ndarray,
-        conjunction_ends: np.ndarray,
+        token_templates: np.ndarray,
         parts: np.ndarray,
-        conjunction_seeds: np.ndarray,
         lexicons: list[tuple[Table, Table]],
+        has_line_starts: bool,
+        n_given: int,
     ) -> None: ...
+    def hide_matches(self, batch: Batch, words: float, matches: float, seed: int) -> None: ...
     def batch(self, words: Words, tokens: np.ndarray, lengths: list[int]) -> Batch | None: ...
     def expand(
         self, batch: Batch, tokens: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
-    def marks_of(self, batch: Batch) -> np.ndarray: ...
     def links_of(self, batch: Batch, t: int) -> list[tuple[int, int, float]]: ...
 
 def any_bits(tokens: np.ndarray, column: int, bits: int) -> bool: ...

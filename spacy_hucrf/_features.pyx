@@ -5,7 +5,7 @@
 Most templates look at one word, so they are grouped into views: "the word at -1", "the words at
 -14..-1", "the words after this word's other mentions". A token is linked to words through views.
 Training expands each link into feature keys; tagging adds one row a link, summed ahead of time.
-What is left, conjunctions and lexicon matches, has a key for each token.
+What is left has a key for each token: conjunctions, and attributes of a token and not of its word.
 """
 
 from libc.math cimport sqrtf
@@ -18,20 +18,34 @@ import numpy as np
 from ._vector import aligned_zeros
 
 SPACE_FLAG, PARAGRAPH_FLAG, SEEKS_MENTIONS_FLAG = SPACE, PARAGRAPH, SEEKS_MENTIONS
+LINE_BREAK_FLAG = LINE_BREAK
 OFFSET_VIEW, BAG_VIEW, MENTION_VIEW = OFFSET, BAG, MENTION
+MATCH_STARTS = FIRST, ONLY
+N_RESERVED_WORDS = 2
+
+# The structs of _features.pxd, for numpy.
+VIEW = np.dtype([
+    (name, "i4") for name in
+    ("kind", "low", "high", "first_feature", "end_feature", "first_dense", "end_dense")
+])
+FEATURE = np.dtype([("seed", "u8"), ("column", "i8")])
+DENSE = np.dtype([(name, "i4") for name in ("in_word", "in_input", "width")])
+TOKEN_TEMPLATE = np.dtype([("seed", "u8"), ("first_part", "i4"), ("end_part", "i4")])
+PART = np.dtype([(name, "i4") for name in ("of_token", "column", "offset", "is_flag")])
 
 
 cdef class Words:
     """What is known of up to `capacity` word types. Entries are only ever added.
 
-    Word 0 stands for the positions outside a sequence. Attribute 0 is the lower-cased word.
+    Word OUTSIDE stands for the positions outside a sequence, and HIDDEN has no features at all.
+    Attribute 0 is the lower-cased word.
     `rows` and `stamps` belong to the scorer: a word's summed rows, and which scorer made them.
     """
 
     def __init__(self, int capacity, int n_attributes, int width, int n_views, int H):
-        self.table = Table(np.array([2**64 - 1], np.uint64), capacity)
+        self.table = Table(np.array([2**64 - 1, 2**64 - 2], np.uint64), capacity)
         self.attributes = aligned_zeros((capacity, (n_attributes + 7) // 8 * 8), np.uint64)
-        self.attributes[0, :] = 1
+        self.attributes[OUTSIDE, :] = 1
         self.vectors = aligned_zeros((capacity, max(width, 1)))
         self.flags = np.zeros(capacity, np.uint8)
         self.rows = aligned_zeros((capacity, max(n_views, 1), H), np.int16)
@@ -43,6 +57,8 @@ cdef class Batch:
 
     For token t: `word` is its entry in `words`, `origin` its row in the input, [first, last) its
     sequence, `before` and `after` its word's nearest other mentions in its document, or -1.
+    Its `attributes` are its place in each lexicon's match, whether it starts a line if the
+    templates ask, and then those that were given. 0 is also their value outside a sequence.
     """
 
     @property
@@ -52,6 +68,14 @@ cdef class Batch:
         cdef int t
         for t in range(self.n_tokens):
             origins[t] = self.origin[t]
+        return result
+
+    @property
+    def token_attributes(self):
+        result = np.zeros((self.n_tokens, self.n_attributes), np.uint64)
+        cdef uint64_t[:, ::1] out = result
+        if result.size:
+            memcpy(&out[0, 0], self.attributes, result.nbytes)
         return result
 
     def distinct_attributes(self, int start, int stop):
@@ -95,37 +119,36 @@ cdef class Batch:
 
 
 cdef class Extractor:
-    """Compiled templates. Each `*_ends` array gives the end of each owner's run of entries.
+    """Compiled templates, as arrays of the structs in _features.pxd.
 
-    views: (kind, low, high) for each view
-    columns, seeds: the attribute and the template hash of each one-word feature, by view
-    dense: (start in the word's vector, width, start in the dense input), by view
-    parts: (attribute, or -1 - lexicon; offset), by conjunction
     lexicons: for each, a Table of all its entries' prefixes and one of its whole entries
+    n_given: how many attributes of each token come with it
     """
 
     def __init__(
-        self, views, view_ends, columns, seeds, dense_ends, dense, conjunction_ends, parts,
-        conjunction_seeds, lexicons,
+        self, *, views, features, dense, token_templates, parts, list lexicons,
+        bint has_line_starts, int n_given,
     ):
-        self.views, self.view_ends, self.columns, self.seeds = views, view_ends, columns, seeds
-        self.dense_ends, self.dense = dense_ends, dense
-        self.conjunction_ends, self.parts = conjunction_ends, parts
-        self.conjunction_seeds, self.lexicons = conjunction_seeds, lexicons
-        self.n_views, self.n_conjunctions = len(views), len(conjunction_seeds)
-        self.n_lexicons, self.n_dense = len(lexicons), dense[:, 1].sum()
-        self.has_mentions = (views[:, 0] == MENTION).any()
-        links = np.where(views[:, 0] == MENTION, 2 * MENTIONS, views[:, 2] - views[:, 1] + 1)
-        self.max_links = links.sum()
-        self.max_keys = links @ np.diff(view_ends, prepend=0) + self.n_conjunctions
+        self.views, self.features, self.dense = views, features, dense
+        self.token_templates, self.parts, self.lexicons = token_templates, parts, lexicons
+        self.has_line_starts, self.n_given = has_line_starts, n_given
+        self.n_views, self.n_token_templates = len(views), len(token_templates)
+        self.n_lexicons, self.n_dense_templates = len(lexicons), len(dense)
+        self.n_dense = dense["width"].sum()
+        mentions = views["kind"] == MENTION
+        links = np.where(mentions, 2 * MENTIONS, views["high"] - views["low"] + 1)
+        self.has_mentions, self.max_links = mentions.any(), links.sum()
+        self.max_keys = links @ (views["end_feature"] - views["first_feature"])
+        self.max_keys += self.n_token_templates
 
     def batch(self, Words words, const uint64_t[:, :] tokens, list lengths):
         """Lay out documents of the given lengths, or return None if `words` lacks a token.
 
-        tokens: a row for each: the key of its word, and 1 if it starts a sentence.
+        tokens: a row for each: the key of its word, 1 if it starts a sentence, and in the last
+            columns its given attributes
         """
         cdef Py_ssize_t size = tokens.shape[0]
-        if sum(lengths) != size or tokens.shape[1] < 2:
+        if sum(lengths) != size or tokens.shape[1] < 2 + self.n_given:
             raise ValueError("The documents' lengths do not fit the tokens")
         cdef Batch batch = Batch()
         batch.words, batch.n_inputs, batch.arena = words, size, Arena()
@@ -142,7 +165,7 @@ cdef class Extractor:
             end += <int>length
             while i < end:
                 if i + 8 < size:
-                    table.expect(tokens[i + 8, 0])
+                    table.prefetch_key(tokens[i + 8, 0])
                 word = table.get(tokens[i, 0])
                 if word < 0:
                     return None
@@ -167,11 +190,49 @@ cdef class Extractor:
                 batch.first[t], batch.last[t] = starts[s], starts[s + 1]
         if self.has_mentions:
             self.link_mentions(batch, Table(None, 2 * n_seekers), starts)
-        if self.n_lexicons:
-            batch.marks = <uint8_t*>batch.arena.zeros(size * self.n_lexicons, 1)
-            for i, (prefixes, entries) in enumerate(self.lexicons):
+        batch.n_attributes = self.n_lexicons + self.has_line_starts + self.n_given
+        if batch.n_attributes:
+            batch.attributes = <uint64_t*>batch.arena.zeros(size * batch.n_attributes, 8)
+            for i, (prefixes, entries) in zip(range(self.n_lexicons), self.lexicons):
                 self.mark(batch, i, prefixes, entries)
+            self.read_attributes(batch, tokens)
         return batch
+
+    cdef void read_attributes(self, Batch batch, const uint64_t[:, :] tokens) noexcept nogil:
+        cdef int t, i, word, first = batch.n_attributes - self.n_given
+        if self.has_line_starts and batch.n_tokens < batch.n_inputs:
+            for t in range(batch.n_tokens):
+                if t == batch.document[t]:
+                    continue
+                for i in range(batch.origin[t - 1] + 1, batch.origin[t]):  # white space
+                    word = batch.words.table.get(tokens[i, 0])
+                    if batch.words.flags[word] & LINE_BREAK:
+                        batch.attribute(t, self.n_lexicons)[0] = True
+        for i in range(self.n_given):
+            for t in range(batch.n_tokens):
+                batch.attribute(t, first + i)[0] = (
+                    1 + tokens[batch.origin[t], tokens.shape[1] - self.n_given + i]
+                )
+
+    def hide_matches(self, Batch batch, float words, float matches, uint64_t seed):
+        """For training: hide the words of a share of the lexicons' matches, or else the match.
+
+        The first teaches a model to trust the list, and the second to do without it.
+        """
+        cdef int t, lexicon
+        cdef double chance = 1
+        cdef uint64_t* mark
+        for lexicon in range(self.n_lexicons):
+            for t in range(batch.n_tokens):
+                mark = batch.attribute(t, lexicon)
+                if mark[0] == UNMATCHED:
+                    continue
+                if mark[0] == FIRST or mark[0] == ONLY:
+                    chance = draw(&seed) / 4294967296.0
+                if chance < words:
+                    batch.word[t] = HIDDEN
+                elif chance < words + matches:
+                    mark[0] = UNMATCHED
 
     cdef void link_mentions(self, Batch batch, Table seen, int32_t* latest) noexcept nogil:
         """Chain the mentions of each word that seeks them in a document, whatever their case."""
@@ -191,7 +252,7 @@ cdef class Extractor:
                 latest[group] = t
 
     cdef void mark(self, Batch batch, int lexicon, Table prefixes, Table entries) noexcept nogil:
-        """Mark leftmost-longest matches: 1 first word, 2 inner word, 3 last word, 4 only word."""
+        """Give each token its place in a leftmost-longest match."""
         cdef int t = 0, i, end
         cdef uint64_t state
         while t < batch.n_tokens:
@@ -203,8 +264,8 @@ cdef class Extractor:
                 if entries.get(state) >= 0:
                     end = i + 1
             for i in range(t, end):
-                batch.marks[<size_t>i * self.n_lexicons + lexicon] = (
-                    4 if end == t + 1 else 1 if i == t else 3 if i == end - 1 else 2
+                batch.attribute(i, lexicon)[0] = (
+                    ONLY if end == t + 1 else FIRST if i == t else LAST if i == end - 1 else INNER
                 )
             t = max(end, t + 1)
 
@@ -213,6 +274,8 @@ cdef class Extractor:
         cdef int32_t others[2 * MENTIONS]
         cdef int view, i, k, n = 0, n_others = 0, first = batch.first[t], last = batch.last[t]
         cdef float weight = 0
+        cdef const View* own
+        cdef bint inside
         if context and self.has_mentions and batch.words.flags[batch.word[t]] & SEEKS_MENTIONS:
             i = batch.before[t]
             while i >= 0 and n_others < MENTIONS:
@@ -224,21 +287,20 @@ cdef class Extractor:
                 n_others += 1
             weight = 1 / sqrtf(max(n_others, 1))
         for view in range(self.n_views):
-            if self.views[view, 0] == OFFSET:
-                i = t + self.views[view, 1]
-                out[n] = Link(batch.word[i] if first <= i < last else 0, view, 1)
+            own = &self.views[view]
+            if own.kind == OFFSET:
+                i = t + own.low
+                out[n] = Link(batch.word[i] if first <= i < last else OUTSIDE, view, 1)
                 n += 1
-            elif self.views[view, 0] == BAG:
-                for i in range(
-                    max(first, t + self.views[view, 1]), min(last, t + self.views[view, 2] + 1)
-                ):
+            elif own.kind == BAG:
+                for i in range(max(first, t + own.low), min(last, t + own.high + 1)):
                     out[n] = Link(batch.word[i], view, 0.5)
                     n += 1
             else:
                 for k in range(n_others):
-                    i = others[k] + self.views[view, 1]
-                    i = batch.word[i] if batch.first[others[k]] <= i < batch.last[others[k]] else 0
-                    out[n] = Link(i, view, weight)
+                    i = others[k] + own.low
+                    inside = batch.first[others[k]] <= i < batch.last[others[k]]
+                    out[n] = Link(batch.word[i] if inside else OUTSIDE, view, weight)
                     n += 1
         return n
 
@@ -246,29 +308,34 @@ cdef class Extractor:
         """The keys of a word's features in one view. An attribute of 0 gives no feature."""
         cdef int i, n = 0
         cdef const uint64_t* values = &words.attributes[word, 0]
-        for i in range(self.view_ends[view - 1] if view else 0, self.view_ends[view]):
-            out[n] = mix(self.seeds[i], values[self.columns[i]])
-            n += values[self.columns[i]] != 0
+        for i in range(self.views[view].first_feature, self.views[view].end_feature):
+            out[n] = mix(self.features[i].seed, values[self.features[i].column])
+            n += values[self.features[i].column] != 0
         return n
 
-    cdef void token_keys(self, Batch batch, int t, uint64_t* out) noexcept nogil:
-        """The key of each conjunction at token t."""
-        cdef int c, i, column, part = 0
-        cdef uint64_t key
+    cdef int token_keys(self, Batch batch, int t, uint64_t* out) noexcept nogil:
+        """The keys of the token templates at token t, less the lone flags that are off."""
+        cdef int k, i, n = 0, first = batch.first[t], last = batch.last[t]
+        cdef uint64_t key, value = 0
+        cdef const Part* part = NULL
+        cdef const TokenTemplate* own
         cdef bint inside
-        for c in range(self.n_conjunctions):
-            key = self.conjunction_seeds[c]
-            while part < self.conjunction_ends[c]:
-                column, i = self.parts[part, 0], t + self.parts[part, 1]
-                inside = batch.first[t] <= i < batch.last[t]
-                if column >= 0:
-                    key = mix(key, batch.words.attributes[batch.word[i] if inside else 0, column])
+        for k in range(self.n_token_templates):
+            own = &self.token_templates[k]
+            key = own.seed
+            for i in range(own.first_part, own.end_part):
+                part = &self.parts[i]
+                inside = first <= t + part.offset < last
+                if part.of_token:
+                    value = batch.attribute(t + part.offset, part.column)[0] if inside else 0
                 else:
-                    key = mix(
-                        key, batch.marks[<size_t>i * self.n_lexicons - 1 - column] if inside else 0
-                    )
-                part += 1
-            out[c] = key
+                    value = batch.words.attributes[
+                        batch.word[t + part.offset] if inside else OUTSIDE, part.column
+                    ]
+                key = mix(key, value)
+            out[n] = key
+            n += not part.is_flag or value != 0
+        return n
 
     def expand(self, Batch batch, const int32_t[::1] tokens):
         """The keys and weights of the tokens' active features, and where each token's end."""
@@ -287,18 +354,9 @@ cdef class Extractor:
                 for j in range(added):
                     weights[n + j] = links[k].weight
                 n += added
-            self.token_keys(batch, tokens[i], &keys[n])
-            n += self.n_conjunctions
+            n += self.token_keys(batch, tokens[i], &keys[n])
             ends[i] = n
         return results[0][:n], results[1][:n], results[2]
-
-    def marks_of(self, Batch batch):
-        """(tokens, lexicons): each token's place in a match, as `mark` numbers them, or 0."""
-        result = np.zeros((batch.n_tokens, self.n_lexicons), np.uint8)
-        cdef uint8_t[:, ::1] out = result
-        if result.size:
-            memcpy(&out[0, 0], batch.marks, result.size)
-        return result
 
     def links_of(self, Batch batch, int t):
         """(word, view, weight) for each link of token t."""

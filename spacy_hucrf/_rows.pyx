@@ -6,7 +6,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from ._vector cimport Ops, current_ops, prefetch
+from ._vector cimport Ops, current_ops
 
 import numpy as np
 
@@ -22,7 +22,7 @@ cdef class Block:
     """
 
     def __init__(self, values, squares=None, lags=None, int capacity=0):
-        self.n_rows, self.width = max(capacity, len(values), 1), values.shape[1]
+        self.n_rows, self.width = max(capacity, len(values)), values.shape[1]
         if self.width % 16:
             raise ValueError("Rows must be padded")
         self.values = aligned_zeros((self.n_rows, self.width))
@@ -31,26 +31,29 @@ cdef class Block:
         for mine, given in ((self.values, values), (self.squares, squares), (self.lags, lags)):
             if given is not None:
                 mine[:len(given)] = given
-        cdef float[:, ::1] w = self.values, u = self.lags, g2 = self.squares
-        self.w, self.u, self.g2 = &w[0, 0], &u[0, 0], &g2[0, 0]
+        cdef float[:, ::1] own_values = self.values, own_lags = self.lags
+        cdef float[:, ::1] own_squares = self.squares
+        self.first_value, self.first_lag = &own_values[0, 0], &own_lags[0, 0]
+        self.first_square, self.squares_a_row = &own_squares[0, 0], own_squares.shape[1]
 
     cdef void step(
-        self, size_t row, const float* gradient, float weight, float norm, float rate, float lag
+        self, size_t row, const float* gradient, float weight, float mean_square, float rate,
+        float lag,
     ) noexcept nogil:
-        """Add weight * gradient. With `norm`, the gradient's mean square, use AdaGrad."""
+        """Add rate * weight * gradient, with AdaGrad unless the gradient's `mean_square` is < 0."""
         cdef const Ops* ops = current_ops()
         rate *= weight
-        if norm >= 0:
-            self.g2[row] += weight * weight * norm
-            rate /= sqrtf(self.g2[row] + 1e-3)
-        ops.add_scaled(self.w + row * self.width, gradient, rate, self.width)
+        if mean_square >= 0:
+            self.square_row(row)[0] += weight * weight * mean_square
+            rate /= sqrtf(self.square_row(row)[0] + 1e-3)
+        ops.add_scaled(self.row(row), gradient, rate, self.width)
         if lag != 0:
-            ops.add_scaled(self.u + row * self.width, gradient, rate * lag, self.width)
+            ops.add_scaled(self.lag_row(row), gradient, rate * lag, self.width)
 
     cdef void average_row(self, size_t row, float scale, float* out) noexcept nogil:
-        memcpy(out, self.w + row * self.width, self.width * sizeof(float))
+        memcpy(out, self.row(row), self.width * sizeof(float))
         if scale != 0:
-            current_ops().add_scaled(out, self.u + row * self.width, -scale, self.width)
+            current_ops().add_scaled(out, self.lag_row(row), -scale, self.width)
 
     def average(self, double clock, n_rows=None):
         """The first rows' averages, bit for bit as tagging computes them."""
@@ -79,28 +82,6 @@ cdef class FrozenRows:
         scales = (np.abs(rows).max(axis=1) / 127).astype(np.float32)
         values = np.rint(rows / np.maximum(scales, 1e-30)[:, None]).astype(np.int8)
         return FrozenRows(np.ascontiguousarray(keys), values, scales)
-
-    cdef int add_to(
-        self, float* out, const uint64_t* keys, const float* weights, int n
-    ) noexcept nogil:
-        """Add the rows of those keys that have one, and return how many do."""
-        cdef const int8_t* found[64]
-        cdef float factors[64]
-        cdef int i, row, n_found = 0, total = 0
-        if self.table.size == 0:
-            return 0
-        for i in range(n):
-            row = self.table.get(keys[i])
-            if row >= 0:
-                found[n_found] = &self.rows[row, 0]
-                prefetch(found[n_found])
-                factors[n_found] = self.row_scales[row] * (1 if weights == NULL else weights[i])
-                n_found += 1
-            if n_found == 64 or (i == n - 1 and n_found):
-                current_ops().add_rows_int8(out, found, factors, n_found, self.rows.shape[1])
-                total += n_found
-                n_found = 0
-        return total
 
 
 def sum_runs(

@@ -17,7 +17,7 @@ cdef class Table:
     cdef inline uint64_t home(self, uint64_t key) noexcept nogil:
         return (((key * 0x9E3779B97F4A7C15ULL) >> 32) * self.n_entries) >> 32
 
-    cdef inline void expect(self, uint64_t key) noexcept nogil:
+    cdef inline void prefetch_key(self, uint64_t key) noexcept nogil:
         prefetch(self.entries + self.home(key))
 
     cdef inline Entry* entry(self, uint64_t key) noexcept nogil:

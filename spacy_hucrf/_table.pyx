@@ -30,7 +30,7 @@ cdef class Table:
         cdef Py_ssize_t i
         for i in range(keys.shape[0]):
             if i + 16 < keys.shape[0]:
-                self.expect(keys[i + 16])
+                self.prefetch_key(keys[i + 16])
             ids[i] = self.put(keys[i]) if add else self.get(keys[i])
         return result
 

@@ -45,3 +45,4 @@ cdef class Arena:
     cdef int n_blocks
 
     cdef void* zeros(self, size_t count, size_t size) except NULL
+    cdef float* floats(self, size_t count) except NULL

@@ -57,6 +57,9 @@ cdef class Arena:
         self.n_blocks += 1
         return <char*>block + (64 - <size_t>block % 64)
 
+    cdef float* floats(self, size_t count) except NULL:
+        return <float*>self.zeros(count, sizeof(float))
+
     def __dealloc__(self):
         for i in range(self.n_blocks):
             free(self.blocks[i])

@@ -27,10 +27,10 @@ from .contents import (
     whole,
 )
 from .errors import HucrfError
-from .features.presets import DEFAULT_PRESETS
 from .features.templates import is_word_table_attribute, parse_templates
 from .model.scheme import Scheme, check_size
 from .model.settings import MAX_HIDDEN, MAX_WEIGHT, TrainerSettings
+from .targets import TARGETS, is_features
 
 ANY, SOME, WIDTH = range(2**31), range(1, 2**31), range(1, 2**20)
 _WEIGHTS, _SCALES, _COUNTS = (-MAX_WEIGHT, MAX_WEIGHT), (0, MAX_WEIGHT), (0, 2**53)
@@ -65,11 +65,12 @@ class Layout(NamedTuple):
 def _model(file: Contents) -> None:
     from spacy.parts_of_speech import IDS as UPOS  # clustering's workers do without spaCy
 
-    target = file.value("target", one_of(DEFAULT_PRESETS))
+    target = file.value("target", one_of(TARGETS))
     labels = file.value("labels", names)
     check_size(len(labels), target == "ents")
     for label in labels:
         sound = label and not any("\ud800" <= c <= "\udfff" for c in label)
+        sound = sound and (target != "morph" or is_features(label))
         require(sound and (target != "pos" or label in UPOS), f"{label!r:.60} cannot be a label")
     if file.arrays or "features" in file.meta:  # else it was saved before it was initialised
         _network(file)
@@ -112,8 +113,8 @@ def _features(file: Contents) -> int:
     file.value("features.patterns", mapping(text))
     file.value("features.normalises", flag, default=False)
     for i in range(len(file.value("features.lexicons", names))):
-        file.keys(f"lexicon{i}/entries", SOME)
-        file.keys(f"lexicon{i}/prefixes", SOME)
+        file.keys(f"lexicon{i}/entries", ANY)
+        file.keys(f"lexicon{i}/prefixes", ANY)
     widths = {
         "vector": _word_table(file),
         "pipeline_vector": file.value("features.pipeline_width", whole(0)),

@@ -1,7 +1,7 @@
 """The `hucrf` command group, and what all its commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import typer
@@ -12,6 +12,12 @@ from ..errors import HucrfError
 app = typer.Typer(
     help="Prepare data for hucrf_tagger, pre-train it and look inside it.", no_args_is_help=True
 )
+
+
+def typed_flags(context: typer.Context, names: Iterable[str]) -> dict[str, Any]:
+    """Those of the named parameters that the user gave, so that they can override a config."""
+    sources = {name: context.get_parameter_source(name) for name in names}
+    return {name: context.params[name] for name, x in sources.items() if x and x.name != "DEFAULT"}
 
 
 def command(name: str, *, hidden: bool = False) -> Callable[[Callable[..., None]], Any]:

@@ -1,19 +1,24 @@
 """`hucrf cluster`"""
 
+from dataclasses import fields
 from pathlib import Path
 
 import typer
 
 from ..clusters.settings import ClusterSettings as Settings
-from ._app import command
+from ._app import command, typed_flags
 
 
 @command("cluster")
 def cluster_command(
+    context: typer.Context,
     shards: Path = typer.Argument(..., help="The folder from `hucrf tokenize`."),
     out: Path = typer.Argument(..., help="The folder of clusters to write."),
     method: str = typer.Option(
         "cca-multisense", help="cca-multisense, cca, brown, mssg, np-mssg or vectors."
+    ),
+    config: Path | None = typer.Option(
+        None, help="A config whose section hucrf.cluster replaces the defaults below."
     ),
     n_clusters: int = typer.Option(Settings.n_clusters, help="The number of pseudo-labels."),
     rank: int = typer.Option(Settings.rank, help="Dimensions behind the pseudo-labels."),
@@ -41,23 +46,10 @@ def cluster_command(
     """Give each token a pseudo-label for `pretrain`, and each word clusters and a vector."""
     from ..clusters.build import cluster
     from ..executor import open_executor
+    from ..sections import Section
 
-    settings = Settings(
-        n_clusters=n_clusters,
-        rank=rank,
-        max_senses=max_senses,
-        sense_test=sense_test,
-        split=split,
-        decay=decay,
-        window=window,
-        min_count=min_count,
-        max_words=max_words,
-        max_contexts=max_contexts,
-        brown_clusters=brown_clusters,
-        paths=paths,
-        vectors=vectors,
-        seed=seed,
-    )
+    given = typed_flags(context, (field.name for field in fields(Settings))) | {"paths": paths}
+    settings = Section.read(config).cluster(method, None, **given) if config else Settings(**given)
     with open_executor(workers, scheduler) as executor:
         labels = cluster(shards, out, method, settings, executor)
     typer.echo(f"Wrote {labels.n_labels} {method} clusters to {out}")

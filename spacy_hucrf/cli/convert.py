@@ -17,7 +17,7 @@ _FORMATS = (
 def convert(
     source: Path = typer.Argument(..., help="A labelled file, folder, .gz or .zip"),
     output: Path = typer.Argument(..., help="The .spacy file to write"),
-    target: str = typer.Option("ents", help="ents (entities, slots, chunks), tag or pos"),
+    target: str = typer.Option("ents", help="ents (entities, slots, chunks), tag, pos or morph"),
     lang: str = typer.Option("en", help="The language, whose tokenizer splits untokenised text"),
     format: str | None = typer.Option(None, help=_FORMATS),
     encoding: str = typer.Option("utf-8", help="The file's encoding, such as cp1252 or utf-16"),
@@ -28,6 +28,7 @@ def convert(
     delimiter: str | None = typer.Option(None, help="tab, space, comma, semicolon or pipe"),
     header: bool | None = typer.Option(None, help="Whether the first row names the columns"),
     labels: str = typer.Option("", help="Names for tags stored as numbers: O,B-PER,I-PER"),
+    features: str = typer.Option("", help="Columns to keep for templates, by name: tag=2,chunk=3"),
     offsets: str | None = typer.Option(None, help="What offsets count: characters or utf-16"),
 ) -> None:
     """Convert a labelled file to a DocBin and print what was understood. Flags override that."""
@@ -46,6 +47,7 @@ def convert(
         header=header,
         labels=[label.strip() for label in labels.split(",")] if labels else (),
         offsets=offsets and offsets.lower(),
+        features=features.split(",") if features else (),
     )
     labelled = read_labelled(source, target, lang, options)
     typer.echo(labelled.report)

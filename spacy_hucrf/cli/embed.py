@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from ..neural.settings import EmbedSettings as Settings
+from ..study.language_models.settings import EmbedSettings as Settings
 from ._app import command
 
 
@@ -25,7 +25,7 @@ def embed_command(
     seed: int = typer.Option(Settings.seed, help="The seed of every random choice."),
 ) -> None:
     """Train a language model, and save its word vectors for spaCy and as word2vec text."""
-    from ..neural.embed import describe, embed
+    from ..study.language_models.embed import describe, embed
 
     settings = Settings(model, tree, senses, width, epochs, max_tokens, min_count, max_words, seed)
     typer.echo(f"Wrote {out}. {describe(embed(shards, out, settings))}")

@@ -1,15 +1,17 @@
 """`hucrf pretrain`"""
 
+from dataclasses import fields, replace
 from pathlib import Path
 
 import typer
 
 from ..pretrain.settings import PretrainSettings as Settings
-from ._app import command
+from ._app import command, typed_flags
 
 
 @command("pretrain")
 def pretrain_command(
+    context: typer.Context,
     config: Path = typer.Argument(..., help="The training config that will use θ."),
     shards: Path = typer.Argument(..., help="The folder from `hucrf tokenize`."),
     clusters: Path = typer.Argument(..., help="The folder from `hucrf cluster`."),
@@ -21,7 +23,7 @@ def pretrain_command(
     teacher: str = typer.Option(
         "", help="Learn the labels of this pipeline or .spacy file, in place of the clusters."
     ),
-    teacher_target: str = typer.Option("ents", help="The teacher's ents, tag or pos."),
+    teacher_target: str = typer.Option("ents", help="The teacher's ents, tag, pos or morph."),
     max_rows: int = typer.Option(Settings.max_rows, help="The most features that θ may hold."),
     epochs: int = typer.Option(Settings.epochs, help="Passes. 0: one, or more on a small corpus."),
     transitions: bool = typer.Option(Settings.transitions, help="Learn whole label sequences."),
@@ -38,23 +40,22 @@ def pretrain_command(
     workers: int = typer.Option(0, help="Worker processes. 0 starts one a core."),
     scheduler: str = typer.Option("", help="The address of a Dask scheduler to work on."),
 ) -> None:
-    """Learn θ from pseudo-labelled raw text. An interrupted run resumes."""
+    """Learn θ from pseudo-labelled raw text. An interrupted run resumes.
+
+    The config's section hucrf.pretrain replaces the defaults below.
+    """
     from ..executor import open_executor
     from ..pretrain.config import read_tagger_config
     from ..pretrain.run import pretrain
+    from ..sections import Section
 
     tagger = read_tagger_config(config, component, code)
+    given = typed_flags(context, (field.name for field in fields(Settings)))
+    if not replicas:
+        given.pop("replicas", None)
+    settings = Section.read(config).pretrain(**given)
     with open_executor(workers, scheduler) as executor:
-        settings = Settings(
-            objective=objective,
-            max_rows=max_rows,
-            epochs=epochs,
-            transitions=transitions,
-            subsample=subsample,
-            dropout=dropout,
-            word_dropout=word_dropout,
-            replicas=replicas or (executor.workers if scheduler else Settings.replicas),
-            seed=seed,
-        )
+        if scheduler and not replicas:
+            settings = replace(settings, replicas=executor.workers)
         theta = pretrain(shards, clusters, out, tagger, settings, executor, teacher, teacher_target)
     typer.echo(f"Wrote {len(theta.rows.keys):,} rows for {len(theta.templates)} templates to {out}")

@@ -28,7 +28,7 @@ def teach_command(
         help=f"The most words that it labels. 0 is {WORDS:,}, or {OWN_WORDS:,} for self.",
     ),
     teacher_labels: str = typer.Option("", help="Its labels as yours: PERSON=PER,GPE=LOC."),
-    target: str = typer.Option(Settings.target, help="ents, tag or pos."),
+    target: str = typer.Option(Settings.target, help="ents, tag, pos or morph."),
     lang: str = typer.Option(Settings.lang, help="The language whose spaCy tokenizer is used."),
     raw_encoding: str = typer.Option(Settings.encoding, help="The encoding of the raw text."),
     seed: int = typer.Option(Settings.seed, help="The seed of fine-tuning."),

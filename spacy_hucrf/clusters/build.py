@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -11,23 +12,32 @@ from ..corpus.shards import Shards
 from ..errors import HucrfError
 from ..executor import Executor
 from ..storage import check_replaceable
-from . import brown, cca, multisense, skipgram, vectors
+from . import brown, cca, multisense, vectors
 from .labels import INDEX, PseudoLabels, write_labels
 from .lexicon import Lexicon
 from .paths import PATHS, read_paths, write_paths
 from .projection import Projection, cca_proj
 from .senses import Clustering, Senses, Window
-from .settings import ClusterSettings
+from .settings import METHODS, ClusterSettings
 from .text import Text
 from .words import VECTOR_WIDTH, write_words
 
+
+def _skipgram(
+    name: str, text: Text, projection: Projection, settings: ClusterSettings
+) -> Clustering:
+    from ..study import skipgram
+
+    return getattr(skipgram, name)(text, projection, settings)
+
+
 # Every method is offered the single-sense CCA, since the words' features need it anyway.
-METHODS: dict[str, Callable[[Text, Projection, ClusterSettings], Clustering]] = {
+FITTERS: dict[str, Callable[[Text, Projection, ClusterSettings], Clustering]] = {
     "cca-multisense": multisense.fit,
     "cca": cca.fit,
     "brown": brown.fit,
-    "mssg": skipgram.fit_fixed,
-    "np-mssg": skipgram.fit_growing,
+    "mssg": partial(_skipgram, "fit_fixed"),
+    "np-mssg": partial(_skipgram, "fit_growing"),
     "vectors": vectors.fit,
 }
 
@@ -58,7 +68,7 @@ def cluster(
             )
         given = vectors.read_vectors(settings.vectors, text.lexicon) if settings.vectors else None
         projection = project_words(text, settings)
-        clustering = METHODS[method](text, projection, settings)
+        clustering = FITTERS[method](text, projection, settings)
         write_labels(draft, text, clustering, method)
         paths = clustering.paths or given_paths
         write_words(draft, text, projection, paths, given, settings.seed)

@@ -13,11 +13,13 @@ ATTRIBUTES = (  # of a word, that templates can read
     *(f"brown{bits}" for bits in PREFIX_BITS),
     *("casing", "vector"),
 )
+METHODS = ("cca", "cca-multisense", "brown", "mssg", "np-mssg", "vectors")
+MAX_SENSES = 100
 # setting: (lowest, highest)
 _RANGES = {
     "n_clusters": (2, 5_000),
     "rank": (2, 1_000),
-    "max_senses": (1, 100),
+    "max_senses": (1, MAX_SENSES),
     "window": (1, 10),
     "decay": (0, 4),
     "min_count": (1, 10**9),

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import progress, storage
-from . import sense_classes, sense_kmeans
+from . import sense_classes
 from .lexicon import FIRST_WORD, SHAPES, Lexicon
 from .projection import Projection
 from .senses import Senses
@@ -37,6 +37,8 @@ def find_senses(text: Text, projection: Projection, settings: ClusterSettings) -
         class_of, table = sense_classes.score_contexts(projection, rows, columns, weights, settings)
         split = partial(sense_classes.split, class_of[:_MAX_SPLIT_WORDS])
     else:
+        from ..study import sense_kmeans
+
         # The first dimension only says how frequent a context is.
         table = projection.contexts[:, 1 : settings.rank] * weights[:, None]
         split = sense_kmeans.split

@@ -120,6 +120,9 @@ CORPORA = {
 }
 
 
+CORPORA["ewt-morph"] = replace(CORPORA["ewt"], target="morph")
+
+
 def load_named(name: str, data_dir: Path | None, cache_dir: Path) -> dict[str, Labelled]:
     """Train, dev and test: from `data_dir` if it has them, else downloaded to `cache_dir`."""
     if name not in CORPORA:

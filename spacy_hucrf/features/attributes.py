@@ -99,9 +99,10 @@ def spelling_attribute(name: str, patterns: Mapping[str, str]) -> Attribute:
                 lambda forms: [None if x is None else str(x) for x in map(function, forms.texts)]
             )
     raise HucrfError(
-        f"There is no word attribute '{name}'. Use word, lower, shape, prefixN, suffixN, charsN, "
+        f"There is no attribute '{name}'. Use word, lower, shape, prefixN, suffixN, charsN, "
         "clusterN, brownN, casing, vector, pipeline_vector, subword_vector, regex:NAME, "
-        "lexicon:NAME or custom:NAME."
+        "custom:NAME, lexicon:NAME, tag, pos, lemma, morph, dep, ent_type, space, line_start or "
+        "_.NAME."
     )
 
 

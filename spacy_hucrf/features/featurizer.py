@@ -1,4 +1,4 @@
-"""Compiles templates for the extractor, and keeps the bounded cache of words."""
+"""A model's templates with all that they read, and the bounded cache of words."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -7,25 +7,26 @@ import numpy as np
 from spacy.vectors import BaseVectors
 
 from .._features import (
+    LINE_BREAK_FLAG,
+    N_RESERVED_WORDS,
     PARAGRAPH_FLAG,
     SEEKS_MENTIONS_FLAG,
     SPACE_FLAG,
     Batch,
-    Extractor,
     Words,
 )
-from .._table import Table, hash_strings
 from ..errors import HucrfError
 from ..spelling import normalise
 from ..storage import Arrays, Meta, section
 from .attributes import Forms, spelling_attribute
+from .compiling import DENSE, compile_templates, lexicon_tables
 from .subwords import SubwordTable
-from .templates import Part, Template, is_word_table_attribute, parse_templates
+from .templates import Template, attributes_of, is_word_table_attribute, parse_templates
+from .token_attributes import is_given, is_token_attribute
 from .vectors import N_SOURCE_COLUMNS, PipelineVectors
 from .words import WordTable
 
 CACHE_BYTES = 128 << 20
-DENSE = ("vector", "pipeline_vector", "subword_vector")
 
 Spell = Callable[[list[int]], list[str]]
 
@@ -65,7 +66,7 @@ class Featurizer:
             raise HucrfError("Every template needs clusters or vectors, and there are none.")
         # What tagging reads at every token comes first, so that it shares a cache line.
         by_length = sorted(self.templates, key=len, reverse=True)
-        names = dict.fromkeys(["lower", *(name for t in by_length for name, _ in t)])
+        names = dict.fromkeys(["lower", *attributes_of(by_length)])
         self.patterns = dict(patterns)
         self.lexicons = dict(lexicons or {})
         self.pipeline_width = pipeline_width if "pipeline_vector" in names else 0
@@ -78,7 +79,7 @@ class Featurizer:
         self._spelling = {
             name: spelling_attribute(name, patterns)
             for name in names
-            if not (is_word_table_attribute(name) or name in DENSE or name.startswith("lexicon:"))
+            if not (is_word_table_attribute(name) or name in DENSE or is_token_attribute(name))
         }
         # Each attribute's columns in the cache's `attributes` or `vectors`.
         widths = {name: attribute.width for name, attribute in self._spelling.items()}
@@ -94,61 +95,16 @@ class Featurizer:
                 "subword_vector": self.subwords.width if self.subwords else 0,
             }
         )
-        one_word = [t for t in self.templates if t.of_one_word]
-        views = dict.fromkeys(t[0].view for t in one_word)
-        self.by_view = [[t for t in one_word if t[0].view == view] for view in views]
-        self.conjunctions = [t for t in self.templates if not t.of_one_word]
-        self.dense_rows: dict[Template, slice] = {}
-        self.extractor = self._compile()
+        self.given = [name for name in names if is_given(name)]
+        self.by_view, self.token_templates, self.dense_rows, self.extractor = compile_templates(
+            self.templates, self.columns, self.vector_columns, self.lexicons, self.given
+        )
         self._lock = threading.Lock()
         self._cache: Words | None = None
 
-    def _compile(self) -> Extractor:
-        columns: list[int] = []
-        seeds: list[str] = []
-        dense: list[tuple[int, int, int]] = []
-        view_ends, dense_ends, n_dense = [], [], 0
-        for templates in self.by_view:
-            for template in templates:
-                name = template[0].attribute
-                if name in DENSE:
-                    span = self.vector_columns[name]
-                    dense.append((span.start, len(span), n_dense))
-                    self.dense_rows[template] = slice(n_dense, n_dense + len(span))
-                    n_dense += len(span)
-                else:
-                    columns += self.columns[name]
-                    seeds += [str(template)] * len(self.columns[name])
-            view_ends.append(len(columns))
-            dense_ends.append(len(dense))
-        parts = [(self._column(part), part.view.low) for t in self.conjunctions for part in t]
-        return Extractor(
-            np.array([ts[0][0].view for ts in self.by_view], np.int32).reshape(-1, 3),
-            np.array(view_ends, np.int32),
-            np.array(columns, np.int32),
-            hash_strings(seeds),
-            np.array(dense_ends, np.int32),
-            np.array(dense, np.int32).reshape(-1, 3),
-            np.cumsum([len(t) for t in self.conjunctions], dtype=np.int32),
-            np.array(parts, np.int32).reshape(-1, 2),
-            hash_strings([str(t) for t in self.conjunctions]),
-            [(Table(x["prefixes"]), Table(x["entries"])) for x in self.lexicons.values()],
-        )
-
-    def _column(self, part: Part) -> int:
-        kind, _, name = part.attribute.partition(":")
-        if kind == "lexicon":
-            if name not in self.lexicons:
-                raise HucrfError(
-                    f"A template uses lexicon:{name}. Name its file in `lexicons`, under "
-                    "[initialize.components.hucrf_tagger]."
-                )
-            return -1 - list(self.lexicons).index(name)
-        if len(self.columns.get(part.attribute, ())) != 1:
-            raise HucrfError(
-                f"'{part.attribute}' has many values, so it cannot join a conjunction."
-            )
-        return self.columns[part.attribute].start
+    def set_lexicon(self, name: str, lexicon: Arrays) -> None:
+        self.lexicons[name] = lexicon
+        self.extractor.lexicons = lexicon_tables(self.lexicons)
 
     def batch(
         self,
@@ -160,8 +116,9 @@ class Featurizer:
     ) -> Batch:
         """Lay out documents for a model with rows of `width` floats.
 
-        tokens: uint64 rows of a word's key and a sentence-start flag. A key must mean the same
-            word for ever, as spaCy's string hashes do; `spell` gives the words of new keys.
+        tokens: uint64 rows of a word's key and a sentence-start flag, and last the values of the
+            `given` attributes. A key must mean the same word for ever, as spaCy's string hashes
+            do; `spell` gives the words of new keys.
         """
         cache = self._cache
         batch = None if cache is None else self.extractor.batch(cache, tokens, lengths)
@@ -206,8 +163,9 @@ class Featurizer:
             # Subword vectors come on top: they make a word dearer to learn again, not rarer.
             counted = n_dense - len(self.vector_columns["subword_vector"])
             capacity = CACHE_BYTES // (2 * n_views * width + 8 * n_columns + 4 * counted + 100)
-            cache = Words(max(capacity, len(new) + 1), n_columns, n_dense, n_views, width)
-            self._cache = cache if len(new) < capacity else None
+            needed = len(new) + N_RESERVED_WORDS
+            cache = Words(max(capacity, needed), n_columns, n_dense, n_views, width)
+            self._cache = cache if needed <= capacity else None
         # Entries are filled before their keys are added, as other threads read without the lock.
         start = cache.table.size
         for first in range(0, len(new), 10_000):
@@ -283,7 +241,8 @@ def _lay_out(widths: Mapping[str, int]) -> dict[str, range]:
 
 def word_flags(text: str) -> int:
     if text.isspace():
-        return SPACE_FLAG | PARAGRAPH_FLAG * (text.count("\n") > 1)
+        breaks_line = text.splitlines() != [text]
+        return SPACE_FLAG | LINE_BREAK_FLAG * breaks_line | PARAGRAPH_FLAG * (text.count("\n") > 1)
     return SEEKS_MENTIONS_FLAG * (text[:1].isalpha() and not text.islower())
 
 

@@ -1,11 +1,13 @@
-"""The entries in a lexicon's file: a line each, or a column that a spreadsheet saved."""
+"""The entries in a lexicon's file: a line each, a spreadsheet's column, or Rasa's lookup table."""
 
 import csv
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import HucrfError
+from ..spelling import normalise
 
 MAX_ENTRY_CHARACTERS = 1000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
@@ -21,7 +23,34 @@ _CELL_BREAKS = {
 }
 
 
-def read_entries(path: Path) -> list[str]:
+def checked_entries(entries: Iterable[str]) -> list[str]:
+    """Entries that a program gives."""
+    if isinstance(entries, str | bytes) or not isinstance(entries, Iterable):
+        raise HucrfError('Give a list of entries, as in ["New York"], or a file\'s pathlib.Path.')
+    texts = list(entries)
+    for text in texts:
+        if not isinstance(text, str) or len(text) > MAX_ENTRY_CHARACTERS:
+            raise HucrfError(
+                f"{text!r:.60} is not a lexicon entry. Give strings of up to "
+                f"{MAX_ENTRY_CHARACTERS} characters."
+            )
+    return texts
+
+
+def read_entries(path: Path, name: str) -> list[str]:
+    """name: the lexicon's, which chooses among Rasa's lookup tables"""
+    from ..corpus.labelled import lookups  # tagging does without the readers
+
+    if lookups.is_rasa(path):
+        entries = checked_entries(lookups.read_lookup(path, name))
+    else:
+        entries = _read_lines(path)
+    if not any(normalise(entry).strip() for entry in entries):
+        raise HucrfError(f"The lexicon {path} is empty. Give it one entry a line.")
+    return entries
+
+
+def _read_lines(path: Path) -> list[str]:
     text = _read_text(path)
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):

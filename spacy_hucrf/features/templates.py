@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from .._features import BAG_VIEW, MENTION_VIEW, OFFSET_VIEW
 from ..errors import HucrfError
-from .presets import PRESETS
+from .template_sets import TEMPLATE_SETS
+from .token_attributes import is_token_attribute
 
 MAX_OFFSET = 50
 MAX_TEMPLATES = 1000
@@ -47,7 +48,11 @@ class Template(tuple[Part, ...]):
 
     @property
     def of_one_word(self) -> bool:
-        return len(self) == 1 and not self[0].attribute.startswith("lexicon:")
+        return len(self) == 1 and not is_token_attribute(self[0].attribute)
+
+
+def attributes_of(templates: Iterable[Template]) -> list[str]:
+    return list(dict.fromkeys(part.attribute for template in templates for part in template))
 
 
 def is_word_table_attribute(name: str) -> bool:
@@ -55,14 +60,14 @@ def is_word_table_attribute(name: str) -> bool:
 
 
 def parse_templates(lines: Iterable[str]) -> list[Template]:
-    """Expand presets and lists of places, and apply removals ("-...")."""
+    """Expand named sets and lists of places, and apply removals ("-...")."""
     templates: dict[Template, None] = {}
     for line in lines:
         if not isinstance(line, str):
             raise HucrfError(f"The template {line!r} is not a string. Put it in quotes.")
         text = line.replace(" ", "")
-        if text in PRESETS:
-            templates.update(dict.fromkeys(parse_templates(PRESETS[text])))
+        if text in TEMPLATE_SETS:
+            templates.update(dict.fromkeys(parse_templates(TEMPLATE_SETS[text])))
         elif text.startswith("-"):
             for template in _matching(text[1:], list(templates)):
                 del templates[template]
@@ -95,7 +100,7 @@ def _parse(text: str) -> Iterator[Template]:
     if len(parts) < len(matches):
         raise HucrfError(
             f"Cannot read the template '{text}'. Write it like 'lower[-1]' or "
-            f"'shape[-1]&shape[0]', or name a preset: {', '.join(PRESETS)}."
+            f"'shape[-1]&shape[0]', or name a set: {', '.join(TEMPLATE_SETS)}."
         )
     if len(parts) == 1:
         templates = [Template([part]) for part in parts[0]]
@@ -105,7 +110,10 @@ def _parse(text: str) -> Iterator[Template]:
         raise HucrfError(f"Each part of the conjunction '{text}' takes one offset.")
     for template in templates:
         if not template.of_one_word and not all(view.is_offset for _, view in template):
-            raise HucrfError(f"In '{text}': conjunctions and lexicons take plain offsets only.")
+            raise HucrfError(
+                f"In '{text}': conjunctions, lexicons and a token's own attributes take plain "
+                "offsets only."
+            )
         yield template
 
 

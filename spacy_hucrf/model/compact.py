@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .._rows import Block, FrozenRows
+from .._parameters import FIXED_PARTS
+from .._rows import FrozenRows
 from ..features.featurizer import Featurizer
 from .hucrf import Hucrf
 
@@ -35,10 +36,10 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
         FrozenRows.quantise(keys, rows),
         model.n_extra,
     )
-    for name in ("dense", "V", "transitions"):
-        block = getattr(model, name)
-        setattr(small, name, Block(block.average(model.clock), block.squares))
-    small.dense.values[1 : 1 + model.width] = np.eye(model.width)
+    averaged = model.parameters.averaged()
+    for name in FIXED_PARTS:
+        setattr(small.parameters, name, getattr(averaged, name))
+    small.parameters.mixing.values[:] = np.eye(model.width)  # the rows have it folded in
     small.temperature = model.temperature
     return small
 
@@ -46,9 +47,10 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
 def _most_useful(model: Hucrf, n: int) -> tuple[np.ndarray, np.ndarray]:
     """Rank rows by their size and their frequency. Pre-trained rows stand in order of frequency;
     one that only labelled data has seen counts as fairly common."""
-    keys = np.union1d(model.table.keys(), model.frozen.keys)
+    learned, frozen = model.parameters.table, model.parameters.frozen
+    keys = np.union1d(learned.keys(), frozen.keys)
     rows = model.rows(keys)
-    ranks = model.frozen.table.find(keys)
+    ranks = frozen.table.find(keys)
     worth = np.linalg.norm(rows, axis=1) / np.sqrt(np.where(ranks >= 0, ranks + 1000, 20_000))
     kept = np.argsort(-worth, kind="stable")[:n]
     return keys[kept], rows[kept]

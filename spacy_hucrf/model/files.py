@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import layouts, storage
+from .._parameters import CHAIN_PARTS, INPUT_PARTS
 from .._rows import Block, FrozenRows
 from .._table import Table
 from ..errors import HucrfError
@@ -17,7 +18,9 @@ from .hucrf import Hucrf
 from .scheme import Scheme
 from .settings import TrainerSettings
 
-BLOCKS = ("theta", "dense", "V", "transitions")
+# A file stacks the fixed parts into three matrices.
+_STACKS = {"dense": INPUT_PARTS, "V": ("V",), "transitions": CHAIN_PARTS}
+MATRICES = ("theta", *_STACKS)
 
 
 def _dump_frozen(rows: FrozenRows) -> Arrays:
@@ -27,23 +30,27 @@ def _dump_frozen(rows: FrozenRows) -> Arrays:
 def dump_model(model: Hucrf) -> tuple[Meta, Arrays]:
     """The averaged weights, with AdaGrad's sums as an optional part for training on."""
     features, arrays = model.featurizer.dump()
+    averaged, size = model.parameters.averaged(), model.parameters.table.size
     meta = {
         "features": features,
         "labels": model.scheme.labels,
         "spans": model.scheme.spans,
         "hidden": model.hidden,
         "n_extra": model.n_extra,
-        "weight_type": "float32" if model.table.size else "int8",
+        "weight_type": "float32" if size else "int8",
         "trainer": dataclasses.asdict(model.settings),
         "seed": model.seed,
         "calibration": {"temperature": model.temperature},
     }
-    arrays |= _dump_frozen(model.frozen) | {"theta/keys": model.table.keys()}
-    for name in BLOCKS:
-        block = getattr(model, name)
-        n_rows = model.table.size if name == "theta" else block.n_rows
-        arrays[f"{name}/values"] = block.average(model.clock, n_rows)
-        arrays[f"{name}/squares"] = block.squares[:n_rows]
+    arrays |= _dump_frozen(averaged.frozen) | {
+        "theta/keys": averaged.table.keys(),
+        "theta/values": averaged.theta.average(averaged.clock, size),
+        "theta/squares": averaged.theta.squares[:size],
+    }
+    for stack, names in _STACKS.items():
+        blocks = [getattr(averaged, name) for name in names]
+        arrays[f"{stack}/values"] = np.vstack([block.values for block in blocks])
+        arrays[f"{stack}/squares"] = np.vstack([block.squares for block in blocks])
     return meta, arrays
 
 
@@ -58,11 +65,16 @@ def load_model(meta: Meta, arrays: Arrays) -> Hucrf:
         meta["n_extra"],
     )
     model.temperature = meta.get("calibration", {}).get("temperature", 1.0)
-    model.table = Table(arrays["theta/keys"])
-    for name in BLOCKS:
-        values = arrays[f"{name}/values"]
-        fresh = np.zeros((len(values), getattr(model, name).squares.shape[1]))
-        setattr(model, name, Block(values, arrays.get(f"{name}/squares", fresh)))
+    parameters = model.parameters
+    parameters.table = Table(arrays["theta/keys"])
+    parameters.theta = Block(arrays["theta/values"], arrays.get("theta/squares"))
+    for stack, names in _STACKS.items():
+        blocks = [getattr(parameters, name) for name in names]
+        cuts = np.cumsum([block.n_rows for block in blocks[:-1]], dtype=int)
+        for field in ("values", "squares"):
+            if (stacked := arrays.get(f"{stack}/{field}")) is not None:
+                for block, rows in zip(blocks, np.split(stacked, cuts), strict=True):
+                    getattr(block, field)[:] = rows
     return model
 
 

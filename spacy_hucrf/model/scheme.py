@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._decode import IMPOSSIBLE
+from .._decode import IMPOSSIBLE, Moves
 from .._vector import padded
 from ..errors import HucrfError
 
@@ -48,12 +48,11 @@ class Scheme:
         self.closes = np.isin(self.role, (LAST, UNIT))
 
     @cached_property
-    def legal(self) -> np.ndarray:
-        """(K + 2, K): the moves from each state, then the first states, then the last states."""
+    def legal(self) -> Moves:
         fresh = self.opens | (self.role == OUT)
         done = self.closes | (self.role == OUT)
         same = self.label_of[:, None] == self.label_of
-        return np.vstack([np.where(done[:, None], fresh, same & ~fresh), fresh, done])
+        return Moves(np.where(done[:, None], fresh, same & ~fresh), start=fresh, end=done)
 
     @cached_property
     def masks(self) -> np.ndarray:

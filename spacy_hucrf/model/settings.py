@@ -2,13 +2,17 @@
 
 import dataclasses
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from ..errors import HucrfError
 
 DEFAULT_HIDDEN, MAX_HIDDEN = 64, 1024
 MAX_WEIGHT = 1e8  # far past any that training needs, and too small for a score to overflow
-_SHARES = ("dropout", "word_dropout", "context_dropout", "join", "lowercase", "uppercase", "decay")
+_SHARES = (
+    *("dropout", "word_dropout", "context_dropout", "member_dropout", "match_dropout"),
+    *("join", "lowercase", "uppercase", "decay"),
+)
 _PERCEPTRON: dict[str, Any] = {
     "rate_theta": 0.02,
     "rate_V": 0.002,
@@ -35,6 +39,8 @@ class TrainerSettings:
     dropout: float = 0.3
     word_dropout: float = 0.0
     context_dropout: float = 0.1
+    member_dropout: float = 0.3
+    match_dropout: float = 0.3
     join: float = 0.1
     lowercase: float = 0.0
     uppercase: float = 0.0
@@ -70,12 +76,14 @@ class TrainerSettings:
     def perceptron(self) -> bool:
         return self.algorithm == "perceptron"
 
-    def for_kernel(self) -> dict[str, Any]:
-        return vars(self) | {
-            "perceptron": self.perceptron,
-            "adaptive": not self.perceptron,
-            "negligible": 1e-3,
-        }
+    @property
+    def has_penalties(self) -> bool:
+        return bool(self.decay or self.sparsity or self.decorrelation)
+
+    def for_kernel(self, **overrides: Any) -> SimpleNamespace:
+        """Steps are AdaGrad's if `adaptive`. Marginals and gradients under `negligible` are 0."""
+        more = {"perceptron": self.perceptron, "adaptive": not self.perceptron, "negligible": 1e-3}
+        return SimpleNamespace(**vars(self) | more | overrides)
 
 
 def check_hidden(hidden: object) -> None:

@@ -1,1 +1,1 @@
-"""Learned word representations: language models over shards, and thinc encoders under the HUCRF."""
+"""The former home of the language models, which are in study/."""

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from .._decode import Chain
+from .._decode import Chain, Moves
 from ..errors import HucrfError
+from ..features.token_attributes import read_given
 from ..model.hucrf import Hucrf
 from .targets import Target
 
 if TYPE_CHECKING:
-    from ..neural.encoder import Encoder
+    from .encoder import Encoder
 
 
 class Entities(NamedTuple):
@@ -31,17 +32,19 @@ class Decoding:
         docs: list[Doc],
         model: Hucrf,
         target: Target,
-        keep_presets: bool,
+        keep_existing: bool,
         encoder: "Encoder | None",
     ) -> None:
         self.docs, self.model, self.target, self.decoder = docs, model, target, model.decoder
         arrays = [doc.to_array(target.inputs) for doc in docs]
         self.lengths = [len(array) for array in arrays]
         self.tokens = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        if given := model.featurizer.given:
+            self.tokens = np.column_stack([self.tokens, read_given(docs, given)])
         self.batch = model.featurizer.batch(
             self.tokens, self.lengths, self._spell, model.width, docs[0].vocab.vectors
         )
-        self.constrained = keep_presets and target.has_presets(self.tokens)
+        self.constrained = keep_existing and target.has_existing(self.tokens)
         self.extra = np.zeros((0, model.n_extra), np.float32) if encoder else None
         if encoder and self.batch.n_tokens:
             self.extra = encoder.predict(docs)[self.batch.origins]
@@ -57,7 +60,7 @@ class Decoding:
     def emissions(self) -> np.ndarray:
         emissions = self.decoder.scorer.emissions(self.batch, self.extra)
         if self.constrained:
-            self.preset, self.preset_values = self.target.constrain(
+            self.existing, self.existing_values = self.target.constrain(
                 self.docs, self.batch, emissions
             )
         return emissions
@@ -70,7 +73,7 @@ class Decoding:
         """The target's output attributes for every input token."""
         values = self.batch.spread(path, self.target.values, self.target.gaps)
         if self.constrained:
-            values[self.preset] = self.preset_values[self.preset]
+            values[self.existing] = self.existing_values[self.existing]
         return values
 
     def entities(self, path: np.ndarray) -> Entities:
@@ -85,13 +88,14 @@ class Decoding:
             yield doc, slice(start, start + length)
             start += length
 
+    def tempered_scores(self, temperature: float) -> Moves:
+        return Moves(*(scores / np.float32(temperature) for scores in self.decoder.scores))
+
     def tempered(self, temperature: float) -> tuple[Chain, np.ndarray]:
         """The chain and the emissions with every score divided by `temperature`."""
         emissions = self.emissions()
         emissions[emissions > -1e20] /= temperature
-        return Chain(
-            self.decoder.scores / np.float32(temperature), self.model.scheme.legal
-        ), emissions
+        return Chain(self.tempered_scores(temperature), self.model.scheme.legal), emissions
 
 
 def spell_from(docs: list[Doc], keys: list[int]) -> list[str]:

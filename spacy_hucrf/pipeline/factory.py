@@ -7,6 +7,7 @@ from spacy.language import Language
 from thinc.api import Model
 
 from ..model.settings import DEFAULT_HIDDEN
+from .needs import declare
 from .tagger import HucrfTagger
 
 DEFAULTS: dict[str, Any] = {
@@ -59,4 +60,6 @@ def make_hucrf_tagger(
     scorer: Callable | None,
 ) -> HucrfTagger:
     settings = {key: value for key, value in locals().items() if key in DEFAULTS}
-    return HucrfTagger(nlp.vocab, name, **settings)
+    tagger = HucrfTagger(nlp.vocab, name, tokenizer=nlp.tokenizer, **settings)
+    declare(nlp, tagger)
+    return tagger

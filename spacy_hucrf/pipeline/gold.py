@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, POS, SENT_START, TAG
+from spacy.attrs import ENT_IOB, ENT_TYPE, IDS, ORTH, SENT_START
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
@@ -39,7 +39,7 @@ def joined(golds: Iterable[Gold]) -> Gold:
 def read_reference(doc: Doc, target: str, spans_key: str | None) -> Gold:
     """A reference's annotation, on its own tokens."""
     if target != "ents":
-        words, starts, labels = doc.to_array([ORTH, SENT_START, TAG if target == "tag" else POS]).T
+        words, starts, labels = doc.to_array([ORTH, SENT_START, IDS[target.upper()]]).T
         return Gold(words, starts == 1, labels, np.zeros(len(doc), bool), labels != 0)
     words, starts, labels, iob = doc.to_array([ORTH, SENT_START, ENT_TYPE, ENT_IOB]).T
     if spans_key is not None and spans_key in doc.spans:

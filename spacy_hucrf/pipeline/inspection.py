@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._decode import IMPOSSIBLE
-from .._vector import A_LIMIT, V_LIMIT
-from ..features.featurizer import DENSE
+from ..features.compiling import DENSE, is_flag
 from .decoding import Decoding
 from .targets import label_name
 
@@ -40,7 +39,7 @@ class Explanation(NamedTuple):
 def best_paths(decoding: Decoding, n: int) -> list[tuple[np.ndarray, float]]:
     """The n best paths through all of a Doc's sentences, with their probabilities."""
     chain, emissions = decoding.tempered(decoding.model.temperature)
-    scores = decoding.decoder.scores / decoding.model.temperature
+    transitions = decoding.tempered_scores(decoding.model.temperature).transitions
     bounds, best = decoding.batch.bounds, emissions.copy()
     path = chain.viterbi(best, bounds)
     marginals, steps, _ = chain.marginals(emissions, bounds, path)
@@ -49,7 +48,7 @@ def best_paths(decoding: Decoding, n: int) -> list[tuple[np.ndarray, float]]:
     K = decoding.model.scheme.K
     # A path's next-best neighbours keep its labels from some token on, change the one before, and
     # are best from there back. Only tokens before its own change may change, so none comes twice.
-    into = np.where(decoding.model.scheme.legal[:K], scores[:K], IMPOSSIBLE).T
+    into = np.where(decoding.model.scheme.legal.transitions, transitions, IMPOSSIBLE).T
     ends = np.isin(np.arange(len(path)), bounds[1:] - 1)
     found: list[tuple[np.ndarray, float]] = []
     tie = itertools.count()
@@ -84,29 +83,25 @@ def readings(decoding: Decoding, n: int) -> list[Reading]:
 def explanations(decoding: Decoding, top: int) -> list[Explanation]:
     model, batch = decoding.model, decoding.batch
     hidden = np.zeros((batch.n_tokens, model.width), np.float32)
-    # Without the presets, under which a tagged Doc's labels would have no rivals.
+    # Without the existing annotation, by which a tagged Doc's labels would have no rivals.
     emissions = decoding.decoder.scorer.emissions(batch, decoding.extra, hidden)
     marginals = decoding.decoder.chain.marginals(emissions, batch.bounds, decoding.path)[0]
-    V = model.V.average(model.clock)[:, : model.hidden]
     texts = [token.text for token in decoding.docs[0]]
     slots = batch.words.table.find(np.ascontiguousarray(decoding.tokens[:, 0]))
     spelled = dict(zip(slots.tolist(), texts, strict=True)) | {0: "(edge)"}
 
-    def emission(a: np.ndarray, state: int) -> np.ndarray:
-        a = a[..., : model.hidden]
-        if model.settings.perceptron:
-            return np.maximum(a + V[state], 0).sum(-1)
-        return np.logaddexp(0, a.clip(max=A_LIMIT) + V[state].clip(-V_LIMIT, V_LIMIT)).sum(-1)
-
+    # Only a model with that attribute looks at it, and it follows the lexicons' matches.
+    line_starts = batch.token_attributes[:, len(model.featurizer.lexicons) :][:, :1].ravel()
     results = []
     origins = batch.origins.tolist()
     kept = [texts[i] for i in origins]
     for t, (i, state) in enumerate(zip(origins, decoding.path, strict=True)):
         same = model.scheme.label_of == model.scheme.label_of[state]
         rival = int(np.where(same, -1, marginals[t]).argmax())
-        features = list(_features(decoding, t, spelled, kept))
+        features = list(_features(decoding, t, spelled, kept, line_starts))
         a = hidden[t] - np.vstack([np.zeros(model.width), *(row for _, _, row in features)])
-        leads = emission(a, state) - emission(a, rival)
+        scores = decoding.decoder.scorer.emission.scores(a.astype(np.float32))
+        leads = scores[:, state] - scores[:, rival]
         effects = leads[0] - leads[1:]
         order = np.argsort(-np.abs(effects), kind="stable")[:top]
         reasons = [
@@ -118,29 +113,33 @@ def explanations(decoding: Decoding, top: int) -> list[Explanation]:
 
 
 def _features(
-    decoding: Decoding, t: int, spelled: dict[int, str], texts: list[str]
+    decoding: Decoding, t: int, spelled: dict[int, str], texts: list[str], line_starts: np.ndarray
 ) -> Iterator[tuple[str, str, np.ndarray]]:
     """The template, the words and the share of the activation of each of a token's features."""
     model, batch = decoding.model, decoding.batch
-    featurizer = model.featurizer
+    featurizer, scorer = model.featurizer, decoding.decoder.scorer
+    activation, parameters = scorer.activation, scorer.parameters
     keys, weights, _ = featurizer.extractor.expand(batch, np.array([t], np.int32))
-    rows = iter(model.rows(keys) * weights[:, None])  # in the order of the loops below
-    dense = model.dense.average(model.clock)[1 + model.width :]
+    rows = iter(activation.of_features(keys) * weights[:, None])  # in the loops' order
     for word, view, weight in featurizer.extractor.links_of(batch, t):
         for template in featurizer.by_view[view]:
             name = template[0].attribute
             if name in DENSE:
                 vector = np.asarray(batch.words.vectors)[word, featurizer.vector_columns[name]]
-                row = weight * vector @ dense[featurizer.dense_rows[template]]
+                projection = parameters.projections.values[featurizer.dense_rows[template]]
+                row = weight * activation.of_input(vector, projection)
             else:
                 values = np.asarray(batch.words.attributes)[word, featurizer.columns[name]]
                 row = sum((next(rows) for value in values if value), np.zeros(model.width))
             yield str(template), spelled[word], row
     s = np.searchsorted(batch.bounds, t, "right")
     sentence = range(batch.bounds[s - 1], batch.bounds[s])
-    for template in featurizer.conjunctions:
+    for template in featurizer.token_templates:
         places = [t + view.low for _, view in template]
+        if is_flag(template) and not (places[0] in sentence and line_starts[places[0]]):
+            continue
         words = " ".join(texts[i] if i in sentence else spelled[0] for i in places)
         yield str(template), words, next(rows)
     if decoding.extra is not None:
-        yield "encoder", texts[t], decoding.extra[t] @ dense[-model.n_extra :]
+        projection = parameters.encoder_projection.values
+        yield "encoder", texts[t], activation.of_input(decoding.extra[t], projection)

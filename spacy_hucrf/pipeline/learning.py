@@ -6,6 +6,7 @@ import numpy as np
 from spacy.tokens import Span
 from spacy.training import Example
 
+from ..features.token_attributes import read_given
 from ..model.hucrf import Hucrf
 from .augment import augment
 from .gold import ANNOTATED_LABELS, Gold, GoldMasks, label_indices
@@ -30,9 +31,14 @@ def learn(
     """
     rng, docs = model.random(1), [example.predicted for example in examples]
     tokens, lengths, spell = augment(gold.words, gold.starts, docs, model.settings, rng)
+    if given := model.featurizer.given:
+        tokens = np.column_stack([tokens, read_given(docs, given)])
     batch = model.featurizer.batch(tokens, lengths, spell, model.width, docs[0].vocab.vectors)
     if batch.n_tokens == 0:
         return 0.0
+    if model.featurizer.lexicons:
+        shares = model.settings.member_dropout, model.settings.match_dropout
+        model.featurizer.extractor.hide_matches(batch, *shares, int(rng.integers(2**63)))
     origins = batch.origins
     gold = Gold(*(field[origins] for field in gold))
     bounds = _cut(batch.bounds, gold.begins | (gold.labels == 0))
@@ -52,7 +58,7 @@ def learn(
     visits = (np.repeat(bounds[order] - shuffled[:-1], sizes) + np.arange(len(origins))).astype(
         np.int32
     )
-    model.reserve(ROWS_A_TOKEN * min(len(visits), 20_000) + 10_000)
+    model.parameters.reserve(ROWS_A_TOKEN * min(len(visits), 20_000) + 10_000)
     rows = np.ascontiguousarray(masks.rows[:, visits])
     if encoded is None or d_encoded is None:
         return model.train(batch, visits, shuffled, rows, masks.masks)

@@ -3,7 +3,7 @@
 spaCy's own reader gives either whole documents without sentences, or lone sentences.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +16,15 @@ from spacy.training.corpus import walk_corpus
 
 from ..credits import credit_teacher
 from ..errors import HucrfError
+from ..features.token_attributes import copy_annotation
+from .needs import given_annotation
 
 
-def unannotated(reference: Doc) -> Doc:
-    """The same tokens and sentences, and nothing else."""
+def unannotated(reference: Doc, keep: Iterable[str] = ()) -> Doc:
+    """The same tokens and sentences, and nothing else but the attributes to `keep`."""
     words, spaces, starts = reference.to_array([ORTH, SPACY, SENT_START]).T
     doc = Doc(reference.vocab, words=words.tolist(), spaces=(spaces == 1).tolist())
-    return doc.from_array([SENT_START], starts)
+    return copy_annotation(reference, doc.from_array([SENT_START], starts), keep)
 
 
 @registry.readers("spacy_hucrf.Corpus.v1")
@@ -40,11 +42,11 @@ def create_reader(
                 "files that `hucrf convert` wrote."
             )
         credit_teacher(nlp.meta, Path(path))
-        rng = np.random.default_rng(0)
+        rng, given = np.random.default_rng(0), given_annotation(nlp)
         for reference in Corpus(path).read_docbin(nlp.vocab, files):
-            if rng.random() < retokenize:
+            if rng.random() < retokenize and not given:  # which belongs to the gold tokens
                 yield Example(nlp.make_doc(reference.text), reference)
             else:
-                yield Example(unannotated(reference), reference)
+                yield Example(unannotated(reference, given), reference)
 
     return read

@@ -11,7 +11,7 @@ from ..errors import HucrfError
 from ..features.featurizer import Featurizer
 from ..features.lexicon import read_lexicon
 from ..features.subwords import DEFAULT_TEMPLATE, REQUIREMENT, SubwordTable
-from ..features.templates import Template, parse_templates
+from ..features.templates import Template, attributes_of, parse_templates
 from ..features.vectors import check_finite
 from ..features.words import WordTable
 from ..model.files import Theta
@@ -29,7 +29,7 @@ def read_resources(
     subwords: str | Path | None,
 ) -> tuple[Featurizer, FrozenRows | None]:
     """The features and the pre-trained rows that `HucrfTagger.initialize`'s arguments name."""
-    used = {part.attribute for template in templates for part in template}
+    used = attributes_of(templates)
     for name in lexicons:
         if f"lexicon:{name}" not in used:
             raise HucrfError(
@@ -46,7 +46,7 @@ def read_resources(
         templates,
         patterns,
         words,
-        {name: read_lexicon(Path(path), nlp.make_doc) for name, path in lexicons.items()},
+        {name: read_lexicon(Path(path), name, nlp.make_doc) for name, path in lexicons.items()},
         nlp.vocab.vectors.shape[1],
         _borrow_subwords(nlp, str(subwords)) if subwords else None,
     )

@@ -4,13 +4,25 @@ from collections.abc import Iterable
 from typing import Any
 
 from spacy.scorer import Scorer, get_ner_prf
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 
-MAIN_SCORE = {"ents": "ents_f", "tag": "tag_acc", "pos": "pos_acc"}  # by target
+from ..targets import TARGETS
+
+MAIN_SCORE = {target: info.score for target, info in TARGETS.items()}
+
+
+def _morph_key(token: Token, _: str) -> int:
+    return token.morph.key
 
 
 def score(examples: Iterable[Example], target: str, spans_key: str | None) -> dict[str, Any]:
+    if target == "morph":
+        examples = list(examples)
+        return {
+            **Scorer.score_token_attr(examples, target, getter=_morph_key),
+            **Scorer.score_token_attr_per_feat(examples, target, getter=_morph_key),
+        }
     if target != "ents":
         return Scorer.score_token_attr(examples, target)
     if spans_key is None:

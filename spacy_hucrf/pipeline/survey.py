@@ -13,7 +13,7 @@ from spacy.attrs import SENT_START
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from .._features import PARAGRAPH_FLAG, SPACE_FLAG
+from .._features import MATCH_STARTS, PARAGRAPH_FLAG, SPACE_FLAG
 from ..errors import warn
 from ..features.featurizer import Featurizer, word_flags
 from ..features.templates import parse_templates
@@ -21,9 +21,9 @@ from ..spelling import normalise
 from ..storage import Arrays
 from .decoding import spell_from
 from .gold import Gold, align_gold, joined, read_reference
+from .targets import SPACE_LABELS
 
 _GROUP = 256  # examples at a time
-_FIRST_WORD_MARKS = (1, 4)  # of a lexicon's match: see `Extractor.mark`
 
 # Each reason why the model can never give some gold, with its cure.
 _BLANK_LINE = (
@@ -47,7 +47,7 @@ _OVERLAP = (
     "Keep one of each, or train a tagger for each layer.",
 )
 _TAGGED_SPACE = (
-    "tags on white space or an invisible token, which is always _SP and SPACE",
+    "tags on white space or an invisible token, which always gets _SP, SPACE or no features",
     "Remove those tokens or their tags.",
 )
 Reason = tuple[str, str]
@@ -79,7 +79,7 @@ def lost_gold(
     flags = _flags(gold.words, references, normalises)
     blank = flags & SPACE_FLAG != 0
     if target != "ents":
-        usual = references[0].vocab.strings["_SP" if target == "tag" else "SPACE"]
+        usual = references[0].vocab.strings[SPACE_LABELS[target]]
         return +Counter({_TAGGED_SPACE: int((blank & gold.known & (gold.labels != usual)).sum())})
     first, inside, last = _places(gold)
     aligned = joined(map(partial(align_gold, target=target), examples, golds))
@@ -132,7 +132,7 @@ def report_lexicons(
         docs = [example.predicted for example in group]
         tokens = np.concatenate([doc.to_array(["ORTH", "SENT_START"]) for doc in docs])
         batch = featurizer.batch(tokens, list(map(len, docs)), partial(spell_from, docs), width=0)
-        matches += np.isin(featurizer.extractor.marks_of(batch), _FIRST_WORD_MARKS).sum(axis=0)
+        matches += np.isin(batch.token_attributes, MATCH_STARTS).sum(axis=0)
         n_words += batch.n_tokens
     for name, count in zip(lexicons, matches.tolist(), strict=True):
         found = f"{count:,} match{'es' * (count != 1)}"

@@ -20,14 +20,17 @@ from thinc.api import Model
 
 from .. import layouts, storage
 from ..errors import HucrfError
-from ..features.presets import DEFAULT_PRESETS
+from ..features.lexicon import hash_lexicon
+from ..features.lexicon_file import checked_entries, read_entries
 from ..features.subwords import REQUIREMENT
-from ..features.templates import parse_templates
+from ..features.templates import attributes_of, parse_templates
+from ..features.token_attributes import is_annotation
 from ..model.compact import compacted
 from ..model.files import dump_model, load_model
 from ..model.hucrf import Hucrf
 from ..model.scheme import Scheme, check_size
 from ..model.settings import TrainerSettings, check_hidden
+from ..targets import TARGETS
 from . import confidence, inspection, scoring
 from .cautions import Forgetting, LostGold, warn_if_boxed_in
 from .decoding import Decoding, spell_from
@@ -35,11 +38,11 @@ from .gold import Gold, collect_labels, joined, label_indices, negative_spans, r
 from .learning import learn
 from .resources import read_resources
 from .survey import random_state_kept, report_lexicons
-from .targets import Target, check_label
+from .targets import Target, checked_label
 from .wordlists import tag_words
 
 if TYPE_CHECKING:
-    from ..neural.encoder import Encoder
+    from .encoder import Encoder
 
 BATCH_TOKENS = 4096  # one kernel call; small enough that the Docs are still in cache afterwards
 MODEL_FILE = "model.hucrf"
@@ -69,9 +72,10 @@ class HucrfTagger(Pipe):
         confidence: bool,
         threads: int,
         scorer: Callable | None,
+        tokenizer: Callable[[str], Doc] | None = None,
     ) -> None:
-        if target not in DEFAULT_PRESETS:
-            raise HucrfError(f"`target` must be ents, tag or pos, not {target!r}.")
+        if target not in TARGETS:
+            raise HucrfError(f"`target` must be ents, tag, pos or morph, not {target!r}.")
         if target != "ents" and (spans_key or incorrect_spans_key or annotated_labels):
             raise HucrfError(
                 '`spans_key`, `incorrect_spans_key` and `annotated_labels` need target = "ents".'
@@ -90,14 +94,15 @@ class HucrfTagger(Pipe):
         self.incorrect_spans_key, self.annotated_labels = incorrect_spans_key, annotated_labels
         self.confidence = confidence
         self._templates = parse_templates(
-            [DEFAULT_PRESETS[target]] if templates is None else templates
+            [TARGETS[target].templates] if templates is None else templates
         )
         self._patterns, self._hidden, self._trainer = dict(patterns), hidden, dict(trainer)
+        self._tokenizer = tokenizer  # for the entries of `set_lexicon`
         self._labels: list[str] = []
         self._crf: Hucrf | None = None
         self._encoder: Encoder | None = None
         if encoder is not None:
-            from ..neural import encoder as encoders
+            from . import encoder as encoders
 
             self._encoder = encoders.Encoder(encoder, update_encoder)
         # θ has its own sparse updates, so an encoder is all that there is for thinc's optimizer.
@@ -114,6 +119,12 @@ class HucrfTagger(Pipe):
     @property
     def label_data(self) -> list[str]:  # type: ignore[override]
         return list(self._labels)
+
+    @property
+    def requires(self) -> list[str]:
+        """What must be set on a Doc before it is tagged, such as `token.tag`."""
+        templates = self._crf.featurizer.templates if self._crf else self._templates
+        return [f"token.{name}" for name in attributes_of(templates) if is_annotation(name)]
 
     @property
     def _requirements(self) -> list[str]:
@@ -171,7 +182,7 @@ class HucrfTagger(Pipe):
                 yield from self._finish(docs, wait)
 
     def _tag(self, docs: list[Doc]) -> bool:
-        """Returns whether preset annotation constrained the result."""
+        """Returns whether existing annotation constrained the result."""
         decoding = self.predict(docs)
         self.set_annotations(docs, decoding)
         return decoding.constrained
@@ -200,8 +211,8 @@ class HucrfTagger(Pipe):
             if doc.vocab is not vocab:  # a sourced component keeps its old vocab
                 vocab = doc.vocab
                 self._target.add_strings(vocab)
-        keep_presets = not self.overwrite and self.spans_key is None
-        return Decoding(docs, model, self._target, keep_presets, self._encoder)
+        keep_existing = not self.overwrite and self.spans_key is None
+        return Decoding(docs, model, self._target, keep_existing, self._encoder)
 
     def set_annotations(self, docs: Iterable[Doc], decoding: Decoding) -> None:
         decoding.docs = list(docs) or decoding.docs
@@ -233,7 +244,7 @@ class HucrfTagger(Pipe):
         return tag_words(self._ready, self._target, sentences, self.vocab)
 
     def nbest(self, doc: Doc, n: int = 5) -> list[inspection.Reading]:
-        """The n most probable label sequences, best first. Preset annotation constrains them."""
+        """The n most probable label sequences, best first. Existing annotation constrains them."""
         return inspection.readings(self._read([doc]), n)
 
     def explain(self, doc: Doc, top: int = 5) -> list[inspection.Explanation]:
@@ -303,7 +314,7 @@ class HucrfTagger(Pipe):
 
     def add_label(self, label: str) -> int:
         """Add a label, also to a trained model. Returns 1 if it is new, else 0."""
-        check_label(label, self.target)
+        label = checked_label(label, self.target, self.vocab)
         if label in self._labels:
             return 0
         if self._crf is None:
@@ -375,6 +386,20 @@ class HucrfTagger(Pipe):
             decoding = Decoding(docs, model, self._target, False, self._encoder)
             model.temperature = confidence.fit_temperature(decoding.run(), self._gold(examples))
         return model.temperature
+
+    def set_lexicon(self, name: str, entries: Iterable[str] | Path) -> None:
+        """Replace a lexicon of the trained model with these entries, or with those of a file."""
+        featurizer = self._ready.featurizer
+        if name not in featurizer.lexicons:
+            raise HucrfError(
+                f"'{self.name}' has no lexicon {name!r}. A model can only use those that it was "
+                f"trained with: {', '.join(featurizer.lexicons) or 'none'}."
+            )
+        texts = (
+            read_entries(entries, name) if isinstance(entries, Path) else checked_entries(entries)
+        )
+        tokenizer = self._tokenizer or Language(self.vocab).make_doc
+        featurizer.set_lexicon(name, hash_lexicon(texts, tokenizer, featurizer.normalises))
 
     def compact(self) -> None:
         """Shrink the model for shipping: 8-bit rows, without the ones that hardly matter."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE, ORTH, POS, SENT_START, TAG
+from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE, IDS, ORTH, SENT_START
 from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -11,14 +11,24 @@ from spacy.vocab import Vocab
 from .._features import Batch, any_bits
 from ..errors import HucrfError
 from ..model.scheme import INSIDE, LAST, OUT, Scheme
+from ..targets import NO_FEATURES, is_features
 from .gold import IOB_BEGIN, IOB_INSIDE, IOB_OUT, label_indices
 
+# The label of white space.
+SPACE_LABELS = {"tag": "_SP", "pos": "SPACE", "morph": NO_FEATURES}
 
-def check_label(label: object, target: str) -> None:
+
+def checked_label(label: object, target: str, vocab: Vocab) -> str:
+    """The label as spaCy spells it, which for features is in their sorted order."""
     if not isinstance(label, str) or not label:
         raise HucrfError(f"A label must be a string that is not empty, not {label!r}.")
     if target == "pos" and label not in UPOS:
         raise HucrfError(f"'{label}' is not a universal POS tag. Use target = \"tag\" for it.")
+    if target != "morph" or label == NO_FEATURES:
+        return label
+    if not is_features(label):
+        raise HucrfError(f"'{label}' is not a set of features. Write it like Case=Nom|Number=Sing.")
+    return vocab.morphology.normalize_features(label)  # type: ignore[attr-defined]
 
 
 def label_name(values: list[int], vocab: Vocab) -> str:
@@ -32,14 +42,14 @@ def label_name(values: list[int], vocab: Vocab) -> str:
 class Target:
     """A scheme's states as values of token attributes.
 
-    inputs: the attributes to read: the word, the sentence start, and what is preset
+    inputs: the attributes to read: the word, the sentence start, and what is set already
     outputs: the attributes to write, with their `values` for each state
     gaps: their values for white space before each state, then at the end of the text
     """
 
     def __init__(self, name: str, scheme: Scheme, vocab: Vocab) -> None:
         self.scheme = scheme
-        self.strings = [*scheme.labels, "_SP"] if name == "tag" else scheme.labels
+        self.strings = scheme.labels if scheme.spans else [*scheme.labels, SPACE_LABELS[name]]
         self.label_ids = self.add_strings(vocab)[: len(scheme.labels)]
         ids = np.append(self.label_ids, np.uint64(0))[scheme.label_of]
         if scheme.spans:
@@ -49,15 +59,15 @@ class Target:
             within = np.isin(scheme.role, (INSIDE, LAST)) * np.arange(scheme.K)
             self.gaps = self.values[np.append(within, 0)]
         else:
-            self.outputs = [TAG if name == "tag" else POS]
+            self.outputs = [IDS[name.upper()]]
             self.values = ids[:, None].copy()
-            space = vocab.strings["_SP" if name == "tag" else "SPACE"]
+            space = vocab.strings[SPACE_LABELS[name]]
             self.gaps = np.full((scheme.K + 1, 1), space, np.uint64)
         rows = np.vstack([self.values, self.gaps]).tolist()
         self._names = np.array([label_name(row, vocab) for row in rows], object)
         self.inputs = [ORTH, SENT_START, self.outputs[0]]
-        # Like `ner`, we keep entities and blocked tokens (odd IOB values) but not a preset O.
-        self._preset_bits = 1 if scheme.spans else 2**64 - 1
+        # Like `ner`, we keep entities and blocked tokens (odd IOB values) but not an existing O.
+        self._existing_bits = 1 if scheme.spans else 2**64 - 1
 
     def add_strings(self, vocab: Vocab) -> np.ndarray:
         add: Callable[..., int] = vocab.strings.add  # spaCy's stub lacks `allow_transient`
@@ -75,13 +85,13 @@ class Target:
             zeros = np.zeros((len(doc), 2), np.uint64)
             doc.from_array([ENT_ID, ENT_KB_ID], zeros)  # type: ignore[arg-type]
 
-    def has_presets(self, tokens: np.ndarray) -> bool:
-        return any_bits(tokens, 2, self._preset_bits)
+    def has_existing(self, tokens: np.ndarray) -> bool:
+        return any_bits(tokens, 2, self._existing_bits)
 
     def constrain(
         self, docs: list[Doc], batch: Batch, emissions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Mask `emissions` by the presets. Returns which input tokens are preset, and their values.
+        """Mask `emissions` by what is set already. Returns those input tokens and their values.
 
         An entity that the chain cannot hold (with a label that it lacks, or across a sentence
         start) is decoded as O, so that no prediction overlaps it, and is put back afterwards.
@@ -89,8 +99,8 @@ class Target:
         scheme, origins = self.scheme, batch.origins
         arrays = [doc.to_array(self.outputs) for doc in docs if len(doc)]
         values: np.ndarray = np.concatenate(arrays).reshape(-1, len(self.outputs))
-        preset = values[:, 0] & np.uint64(self._preset_bits) != 0
-        fixed = preset[origins]
+        existing = values[:, 0] & np.uint64(self._existing_bits) != 0
+        fixed = existing[origins]
         states = label_indices(values[origins, -1], self.label_ids)
         if scheme.spans and len(origins):
             entity = np.cumsum(values[:, 0] != IOB_INSIDE)[origins]
@@ -98,9 +108,9 @@ class Target:
             starts = batch.bounds[:-1]
             crossing = np.isin(entity, entity[starts[~begins[starts]]])
             states = scheme.states(np.where(fixed & ~crossing, states, -1), begins)
-            # Nor may a prediction run on across preset white space, which the chain does not see.
-            fenced = ~fixed & (np.diff(np.cumsum(preset)[origins], prepend=0) > 0)
-            emissions[fenced] += scheme.mask_rows(scheme.legal[scheme.K][None])
+            # Nor may a prediction run on across set white space, which the chain does not see.
+            fenced = ~fixed & (np.diff(np.cumsum(existing)[origins], prepend=0) > 0)
+            emissions[fenced] += scheme.mask_rows(scheme.legal.start[None])
         fixed &= states >= 0
         emissions[fixed] += scheme.masks[states[fixed]]
-        return preset, values
+        return existing, values

@@ -17,6 +17,11 @@ _SENTENCES_A_CALL = 256
 def tag_words(
     model: Hucrf, target: Target, sentences: Iterable[Sequence[str]], vocab: Vocab
 ) -> list[list[str]]:
+    for name in model.featurizer.given:
+        raise HucrfError(
+            f"The tagger's templates read the token's `{name}`, which lists of words do not have. "
+            "Make Docs, and use `nlp.pipe`."
+        )
     results: list[list[str]] = []
     stream = iter(sentences)
     while group := list(itertools.islice(stream, _SENTENCES_A_CALL)):

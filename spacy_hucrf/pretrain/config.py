@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..configs import read_config
 from ..errors import HucrfError
-from ..features.presets import DEFAULT_PRESETS
 from ..features.templates import Template, parse_templates
 from ..model.settings import DEFAULT_HIDDEN, TrainerSettings, check_hidden
+from ..targets import TARGETS
 
 
 class TaggerConfig(NamedTuple):
@@ -29,10 +29,10 @@ def read_tagger_config(path: Path, component: str = "", code: Path | None = None
             f"one if there are several. It has: {', '.join(ours) or 'none'}."
         )
     block = components[component]
-    preset = DEFAULT_PRESETS.get(block.get("target"), DEFAULT_PRESETS["ents"])
+    default = TARGETS.get(block.get("target"), TARGETS["ents"]).templates
     check_hidden(hidden := block.get("hidden", DEFAULT_HIDDEN))
     return TaggerConfig(
-        parse_templates(block.get("templates") or [preset]),
+        parse_templates(block.get("templates") or [default]),
         dict(block.get("patterns", {})),
         hidden,
         TrainerSettings.from_config(block.get("trainer", {})).algorithm,

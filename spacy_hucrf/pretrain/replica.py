@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from .. import storage
-from .._rbm import contrastive_divergence
 from ..clusters.labels import PseudoLabels
 from ..corpus.shards import Shards
 from ..features.attributes import import_code
@@ -16,8 +15,6 @@ from ..model.hucrf import Hucrf
 from .config import TaggerConfig
 from .settings import PretrainSettings
 from .text import Lesson, lessons
-
-RBM_RATE = 0.005
 
 
 @dataclass(frozen=True)
@@ -59,12 +56,9 @@ def train_replica(task: Task) -> tuple[Path, float, int]:
     loss, n_tokens = 0.0, 0
     for batch, tokens, bounds, labels in task.lessons(model):
         if task.settings.objective == "rbm":
-            keys = model.featurizer.extractor.expand(batch, tokens)[0]
-            rows = model.table.find(keys).reshape(-1, len(model.featurizer.templates))
-            seed = model.seed + n_tokens
-            loss += contrastive_divergence(
-                model.theta, model.dense, rows, model.hidden, RBM_RATE, seed
-            )
+            from ..study.rbm import train_rbm
+
+            loss += train_rbm(model, batch, tokens, model.seed + n_tokens)
         else:
             gold = np.where(labels < 0, model.scheme.K, labels)[None]
             # AdaGrad's shrinking steps make an average needless here, and it doubles the traffic.

@@ -20,10 +20,9 @@ from ..features.attributes import import_code
 from ..features.featurizer import Featurizer
 from ..features.templates import Template
 from ..features.words import WordTable
-from ..model.files import BLOCKS, Theta, dump_model
+from ..model.files import MATRICES, Theta, dump_model
 from ..model.hucrf import Hucrf
 from ..model.scheme import Scheme
-from ..model.settings import TrainerSettings
 from .config import TaggerConfig
 from .replica import Task, count_features, train_replica
 from .settings import PretrainSettings
@@ -35,20 +34,21 @@ MIN_TOKENS = 2_000_000  # a smaller corpus is repeated, up to MAX_EPOCHS times
 MAX_EPOCHS = 8
 
 
-def pretrainable(templates: list[Template], objective: str) -> list[Template]:
-    """The templates on spellings at fixed offsets.
+def pretrainable(templates: list[Template], settings: PretrainSettings) -> list[Template]:
+    """The templates that θ covers: those on spellings at fixed offsets, or all that raw text has.
 
-    Clusters and vectors would give the pseudo-label away, raw lines have no documents, and
-    character n-grams or pairs of whole words would fill θ with rows that add little.
+    Clusters would give the pseudo-label away, and character n-grams or pairs of whole words would
+    fill θ with rows that add little. Raw lines have no documents, and no attributes of tokens.
     """
-    spellings: tuple[str, ...] = ("word", "lower", "shape", "prefix", "suffix")
-    if objective != "rbm":  # whose visible units need exactly one value each
-        spellings += ("regex:", "custom:")
+    kinds = ["word", "lower", "shape", "prefix", "suffix"]
+    everything = settings.templates == "all"
+    if settings.objective != "rbm":  # whose visible units need exactly one value each
+        kinds += ["regex:", "custom:", *["chars", "cluster", "brown", "casing"] * everything]
     return [
         template
         for template in templates
-        if all(name.startswith(spellings) and view.is_offset for name, view in template)
-        and sum(name in ("word", "lower") for name, _ in template) < 2
+        if all(name.startswith(tuple(kinds)) and view.is_offset for name, view in template)
+        and (everything or sum(name in ("word", "lower") for name, _ in template) < 2)
     ]
 
 
@@ -72,7 +72,7 @@ def pretrain(
     words = WordTable.from_clusters(clusters)
     templates, patterns, hidden, algorithm, _ = tagger
     import_code(tagger.code)
-    covered = pretrainable(templates, settings.objective)
+    covered = pretrainable(templates, settings)
     if not covered:
         raise HucrfError("No template can be pre-trained. Add one such as 'lower[0]'.")
     if out.is_dir():
@@ -88,14 +88,11 @@ def pretrain(
                 checkpoint.parent.rmdir()  # if a failure left it empty
     elif teacher_target != "ents":
         raise HucrfError("--teacher-target needs --teacher.")
-    trainer = {"algorithm": algorithm, "transitions": settings.transitions, "margin": 0}
     model = Hucrf(
-        Featurizer(covered, patterns),
+        Featurizer(covered, patterns, words),
         Scheme(map(str, range(labels.n_labels)), spans=False),
         hidden,
-        TrainerSettings.from_config(
-            trainer | {"dropout": settings.dropout, "word_dropout": settings.word_dropout}
-        ),
+        settings.for_trainer(algorithm),
         settings.seed,
     )
     task = partial(Task, text.path, labels.path, checkpoint, tagger, settings)
@@ -165,11 +162,11 @@ def _admit(
         counts = np.bincount(ids, np.append(counts, more_counts))
     if len(keys) == 0:
         raise HucrfError("No token has a pseudo-label. Use more raw text, or a lower --min-count.")
-    model.table = Table(keys[np.argsort(-counts, kind="stable")[: settings.max_rows]])
-    values = np.zeros((model.table.size, model.width), np.float32)
+    table = Table(keys[np.argsort(-counts, kind="stable")[: settings.max_rows]])
+    values = np.zeros((table.size, model.width), np.float32)
     if settings.objective == "rbm":  # which has no V to tell its hidden units apart
         values[:, : model.hidden] = model.random().normal(0, 0.01, (len(values), model.hidden))
-    model.theta = Block(values)
+    model.parameters.table, model.parameters.theta = table, Block(values)
 
 
 def _mix(start: storage.Arrays, paths: Iterable[Path]) -> storage.Arrays:
@@ -179,7 +176,7 @@ def _mix(start: storage.Arrays, paths: Iterable[Path]) -> storage.Arrays:
     """
     copies = [storage.read(path, "checkpoint", mmap=True)[1] for path in paths]
     mixed = dict(start)
-    for name in BLOCKS:
+    for name in MATRICES:
         values, squares = f"{name}/values", f"{name}/squares"
         gains = [copy[squares] - start[squares] + np.float32(1e-9) for copy in copies]
         total = sum(gains)

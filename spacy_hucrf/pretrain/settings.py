@@ -1,8 +1,18 @@
 """How θ is pre-trained. docs/pretraining.md explains each setting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from ..errors import HucrfError
+from ..errors import HucrfError, check_settings
+from ..model.settings import TrainerSettings
+
+_RANGES = {
+    "max_rows": (1, 50_000_000),
+    "epochs": (0, 10**6),
+    "replicas": (1, 10**6),
+    "seed": (0, 2**64),
+}
+_CHOICES = {"objective": ("clusters", "rbm"), "templates": ("spellings", "all")}
 
 
 @dataclass(frozen=True)
@@ -16,18 +26,33 @@ class PretrainSettings:
     word_dropout: float = 0.3
     replicas: int = 2
     seed: int = 0
+    templates: str = "spellings"  # which of the tagger's θ covers
+    trainer: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        check_settings(self, _RANGES, _CHOICES)
         for name, valid, wanted in (
-            ("objective", self.objective in ("clusters", "rbm"), "clusters or rbm"),
-            ("max_rows", 1 <= self.max_rows <= 50_000_000, "from 1 to 50,000,000"),
-            ("epochs", self.epochs >= 0, "0 or more"),
-            ("subsample", 0 < self.subsample <= 1, "over 0 and at most 1"),
-            ("dropout", 0 <= self.dropout < 1, "from 0 to under 1"),
-            ("word_dropout", 0 <= self.word_dropout < 1, "from 0 to under 1"),
-            ("replicas", self.replicas >= 1, "1 or more"),
-            ("seed", self.seed >= 0, "0 or more"),
+            ("transitions", isinstance(self.transitions, bool), "true or false"),
+            ("subsample", _is_share(self.subsample) and self.subsample > 0, "over 0 and at most 1"),
+            ("dropout", _is_share(self.dropout) and self.dropout < 1, "from 0 to under 1"),
+            (
+                "word_dropout",
+                _is_share(self.word_dropout) and self.word_dropout < 1,
+                "from 0 to under 1",
+            ),
+            ("trainer", isinstance(self.trainer, dict), "a section of trainer settings"),
         ):
             if not valid:
                 flag = name.replace("_", "-")
-                raise HucrfError(f"--{flag} must be {wanted}, not {getattr(self, name)}.")
+                raise HucrfError(f"--{flag} must be {wanted}, not {getattr(self, name)!r}.")
+        self.for_trainer("likelihood")
+
+    def for_trainer(self, algorithm: str) -> TrainerSettings:
+        """algorithm: the tagger's, for when `trainer` names none"""
+        own = {name: getattr(self, name) for name in ("transitions", "dropout", "word_dropout")}
+        defaults = {"algorithm": algorithm, "margin": 0}
+        return TrainerSettings.from_config(defaults | self.trainer | own | {"init_theta": 0.0})
+
+
+def _is_share(value: object) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= 1

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import spacy
-from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, POS, SENT_START, TAG
+from spacy.attrs import ENT_IOB, ENT_TYPE, MORPH, ORTH, POS, SENT_START, TAG
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
@@ -18,7 +18,7 @@ from ..errors import HucrfError
 from ..model.scheme import MAX_TAGS
 
 SHARD_TOKENS = 1_000_000
-_COLUMNS = {"ents": [ENT_IOB, ENT_TYPE], "tag": [TAG], "pos": [POS]}
+_COLUMNS = {"ents": [ENT_IOB, ENT_TYPE], "tag": [TAG], "pos": [POS], "morph": [MORPH]}
 
 
 class _Classes:
@@ -26,7 +26,7 @@ class _Classes:
 
     def __init__(self, teacher: str, target: str) -> None:
         if target not in _COLUMNS:
-            raise HucrfError(f"--teacher-target must be ents, tag or pos, not {target!r}.")
+            raise HucrfError(f"--teacher-target must be ents, tag, pos or morph, not {target!r}.")
         self.teacher, self.target = teacher, target
         self.numbers: dict[tuple[int, ...], int] = defaultdict(count().__next__)
 

@@ -71,7 +71,7 @@ def _joined(spans: list[Span]) -> Doc:
     source = spans[0].doc
     kept = np.concatenate([np.arange(span.start, span.end) for span in spans])
     after_gap = np.append(kept[0] > 0, np.diff(kept) > 1)
-    attrs = ["ORTH", "SPACY", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG", "POS"]
+    attrs = ["ORTH", "SPACY", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG", "POS", "MORPH"]
     rows: Any = source.to_array(attrs)[kept]  # type: ignore[arg-type]
     words, spaces, starts, iob = rows.T[:4]
     starts[:] = np.where(np.isin(kept, [span.start for span in spans]), 1, -1).astype(np.uint64)

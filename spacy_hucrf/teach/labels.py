@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from spacy.tokens import Doc
 
+from ..corpus.labelled.tags import read_tags, write_tags
 from ..errors import HucrfError
 from ..pipeline.gold import ANNOTATED_LABELS
 from ..pipeline.reader import unannotated
@@ -14,7 +15,7 @@ Tags = list[str | None]  # IOB2 for entities. None is unknown.
 
 def tags_of(doc: Doc, target: str) -> Tags:
     if target != "ents":
-        return [getattr(token, f"{target}_") or None for token in doc]
+        return read_tags(doc, target)
     return [
         f"{token.ent_iob_}-{token.ent_type_}" if token.ent_type else "O" if token.ent_iob else None
         for token in doc
@@ -33,9 +34,7 @@ def with_tags(doc: Doc, tags: Tags, target: str) -> Doc:
         words = [token.text for token in doc]
         attrs, source = ["ENT_IOB", "ENT_TYPE"], Doc(doc.vocab, words, ents=tags)  # type: ignore[arg-type]
         return tagged.from_array(attrs, source.to_array(attrs))  # type: ignore[arg-type]
-    for token, tag in zip(tagged, tags, strict=True):
-        setattr(token, f"{target}_", tag or "")
-    return tagged
+    return write_tags(tagged, target, tags)
 
 
 class LabelMap:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import check_settings
+from ..targets import TARGETS
 
 SELF = "self"
 MAX_WORDS = 20_000_000
@@ -22,7 +23,7 @@ class TeachSettings:
 
     def __post_init__(self) -> None:
         ranges = {"words": (0, MAX_WORDS), "seed": (0, 2**32 - 1)}
-        check_settings(self, ranges, {"target": ("ents", "tag", "pos")})
+        check_settings(self, ranges, {"target": TARGETS})
 
     @property
     def budget(self) -> int:

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from .. import folders, progress
 from ..corpus.labelled import read_labelled
-from ..corpus.labelled.sentences import UPOS
+from ..corpus.labelled.tags import UPOS
 from ..credits import pipeline_credit
 from ..errors import HucrfError
 from ..hub.model import PREFIX, find_model
@@ -106,8 +106,9 @@ class PipelineTeacher(Teacher):
         for component, pipe in nlp.pipeline:
             if isinstance(pipe, HucrfTagger):
                 gives = pipe.target == self.target and pipe.spans_key is None
-            else:  # a morphologizer's labels are bundles of features
-                gives = self.target != "pos" and assigned in nlp.get_pipe_meta(component).assigns
+            else:  # a morphologizer's labels are bundles of features with the POS
+                assigns = nlp.get_pipe_meta(component).assigns
+                gives = self.target in ("ents", "tag") and assigned in assigns
             self.labels |= set(getattr(pipe, "labels", ())) if gives else set()
 
     def label(self, docs: list[Doc]) -> list[Tags]:

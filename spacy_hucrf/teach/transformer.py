@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from spacy.tokens import Doc
 
 from .. import folders
-from .._decode import IMPOSSIBLE, Chain
+from .._decode import IMPOSSIBLE, Chain, Moves
 from .._vector import padded
 from ..corpus.labelled.schemes import PREFIXED
 from ..errors import HucrfError
@@ -120,11 +120,12 @@ class TransformerTeacher(Teacher):
             return scores.argmax(axis=1)
         K, states = len(self._classes), np.arange(len(self._classes))
         free = (states == 0) | (states % 2 == 1)
-        legal = np.vstack([free | ((states[:, None] + 1) // 2 == states // 2), free, np.ones(K)])
+        legal = Moves(free | ((states[:, None] + 1) // 2 == states // 2), free, np.ones(K, bool))
+        zeros = Moves(*(np.zeros(moves.shape, np.float32) for moves in legal))
         emissions = np.full((len(scores), padded(K)), IMPOSSIBLE, np.float32)
         emissions[:, :K] = scores
         bounds = np.cumsum([0, *(len(window.tokens) for window in batch)], dtype=np.int32)
-        return Chain(np.zeros((K + 2, K), np.float32), legal > 0).viterbi(emissions, bounds)
+        return Chain(zeros, legal).viterbi(emissions, bounds)
 
     def _as_tags(self, names: list[str]) -> Tags:
         """A run of classes as tags. Those of entities may be in any scheme."""

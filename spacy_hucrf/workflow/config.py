@@ -8,16 +8,18 @@ from spacy.language import DEFAULT_CONFIG
 from thinc.api import Config
 
 from ..configs import read_config, save_config
+from ..corpus.labelled.feature_columns import feature_columns
 from ..corpus.raw import read_docs
 from ..errors import HucrfError
-from ..features.templates import Template
+from ..features.templates import Template, attributes_of
 from ..pipeline.scoring import MAIN_SCORE
 from ..pretrain.config import read_tagger_config
+from ..sections import SECTION
 from ..teach.settings import SELF
+from . import sectionless
 from .data import Summary
 from .layout import COMPONENT, Training
 from .models import refuse_spans_key
-from .preflight import check_config
 from .settings import Settings
 
 EPOCHS, MAX_EPOCHS = 15, 30
@@ -44,7 +46,7 @@ def schedule(n_tokens: int, n_batches: int, epochs: float = EPOCHS) -> dict[str,
 def _connect_vectors(config: Config, settings: Settings, templates: list[Template]) -> None:
     """Templates read a language model's vectors from the clusters, and encoders from the vocab."""
     tagger = config["components"][COMPONENT]
-    read = {name for template in templates for name, _ in template}
+    read = attributes_of(templates)
     if settings.vectors == "none" and "vector" in read:
         tagger["templates"] = [*(tagger.get("templates") or map(str, templates)), "-vector"]
     if not (settings.pipeline or settings.language_model):
@@ -61,8 +63,17 @@ def _connect_vectors(config: Config, settings: Settings, templates: list[Templat
         )
 
 
+def _read_columns(config: Config, settings: Settings, templates: list[Template]) -> None:
+    """Give templates to the feature columns that the preset does not read."""
+    tagger = config["components"][COMPONENT]
+    for name in feature_columns(settings.read_options(), settings.target):
+        if name not in attributes_of(templates):
+            own = [f"{name}[-2,-1,0,1,2]", f"{name}[-1]&{name}[0]", f"{name}[0]&{name}[1]"]
+            tagger["templates"] = [*(tagger.get("templates") or map(str, templates)), *own]
+
+
 def fitted_config(settings: Settings) -> Config:
-    """The preset for this run's language, target and files. Its faults are errors here."""
+    """The preset for this run's language, target and files."""
     preset = settings.preset_file
     parsed = read_tagger_config(preset, COMPONENT)
     config = DEFAULT_CONFIG.merge(read_config(preset, interpolate=False))
@@ -86,14 +97,17 @@ def fitted_config(settings: Settings) -> Config:
     refuse_spans_key(tagger.get("spans_key"))
     tagger["target"] = settings.target
     _connect_vectors(config, settings, parsed.templates)
+    _read_columns(config, settings, parsed.templates)
     if settings.pretrain == "gaussian":
-        tagger.setdefault("trainer", {}).update(init_theta=GAUSSIAN, init_V=GAUSSIAN)
+        tagger.setdefault("trainer", {})["init_theta"] = GAUSSIAN
+        if SECTION not in config:
+            tagger["trainer"]["init_V"] = sectionless.GAUSSIAN_V
+    config.setdefault(SECTION, sectionless.implied_section(parsed.algorithm))
 
     training = config["training"]
     weights = dict.fromkeys([*MAIN_SCORE.values(), "ents_p", "ents_r", "ents_per_type"], None)
     shown = {"ents_p": 0.0, "ents_r": 0.0} if settings.target == "ents" else {}
     training["score_weights"] = weights | shown | {MAIN_SCORE[settings.target]: 1.0}
-    check_config(config, parsed, preset)
     return config
 
 

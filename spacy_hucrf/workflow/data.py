@@ -11,11 +11,14 @@ from .. import progress, storage
 from ..corpus import starter
 from ..corpus.labelled import Labelled, files_read, read_labelled, split_docs, write_docs
 from ..corpus.named import CORPORA, PARTS, load_named
+from ..corpus.raw import read_docs
 from ..errors import HucrfError
+from ..features.token_attributes import read_given
 from ..model.scheme import check_size
 from ..pipeline.reader import unannotated
 from .cautions import cautions, label_counts
-from .settings import MINE, Settings
+from .settings import Settings
+from .variables import MINE
 
 DOWNLOADS = Path("assets")
 
@@ -54,6 +57,18 @@ def own_text(settings: Settings) -> list[Path]:
     """The unlabeled text that comes with the corpus. It never includes dev or test."""
     text = settings.part("text")
     return [text, text.with_suffix(".txt")] if settings.corpus == "starter" else [text]
+
+
+def check_annotation(settings: Settings, names: list[str]) -> None:
+    """Refuse data that lacks attributes that the templates read."""
+    for part in PARTS if names else ():
+        try:
+            read_given(list(read_docs(settings.part(part))), names)
+        except HucrfError as error:
+            raise HucrfError(
+                f"In the {part} part: {error}\nTo keep a column of the file as such an attribute, "
+                'pass --vars.convert "features=NAME=COLUMN".'
+            ) from None
 
 
 def prepare(settings: Settings) -> None:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc, Span
 
+from ..corpus.labelled.tags import read_tags
+
 MAX_PASSAGE = 60  # tokens; a longer sentence is shown in pieces
 
 
@@ -78,7 +80,7 @@ class Mistakes:
 def _marks(doc: Doc, target: str) -> list[Mark]:
     if target == "ents":
         return [Mark(ent.start, ent.end, ent.label_) for ent in doc.ents]
-    return [Mark(t.i, t.i + 1, label) for t in doc if (label := getattr(t, f"{target}_"))]
+    return [Mark(i, i + 1, tag) for i, tag in enumerate(read_tags(doc, target)) if tag]
 
 
 def _confusions(gold: list[Mark], predicted: list[Mark]) -> Iterator[tuple[Mark, Confusion]]:

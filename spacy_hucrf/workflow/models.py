@@ -12,6 +12,7 @@ from ..corpus.labelled.report import Report
 from ..corpus.labelled.source import Source
 from ..errors import HucrfError
 from ..features.attributes import import_code
+from ..pipeline.needs import given_annotation
 from ..pipeline.reader import unannotated
 from ..pipeline.tagger import HucrfTagger
 
@@ -55,8 +56,9 @@ def is_synthetic(nlp: Language) -> bool:
 def read_examples(nlp: Language, path: Path, *, gold_tokens: bool = True) -> list[Example]:
     """With the DocBin's own tokens and sentences, or else with its plain text tokenised afresh."""
     docs = read_docbin(Source(path, "", ReadOptions(), Report(str(path))), nlp.vocab)
+    given = given_annotation(nlp)
     examples = [
-        Example(unannotated(doc) if gold_tokens else nlp.make_doc(doc.text), doc)
+        Example(unannotated(doc, given) if gold_tokens else nlp.make_doc(doc.text), doc)
         for doc in docs
         if len(doc)
     ]

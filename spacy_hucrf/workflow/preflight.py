@@ -4,29 +4,32 @@ import difflib
 from pathlib import Path
 
 from spacy import registry, util
-from spacy.language import DEFAULT_CONFIG
+from spacy.language import DEFAULT_CONFIG, Language
 from spacy.schemas import ConfigSchemaInit, ConfigSchemaTraining, validate_init_settings
 from thinc.api import Config
 
 from ..clusters.settings import ATTRIBUTES
 from ..errors import HucrfError
-from ..features.templates import parse_templates
+from ..features.templates import attributes_of, parse_templates
 from ..features.words import is_word_table_attribute
 from ..pipeline.resources import read_resources
-from ..pretrain.config import TaggerConfig
+from ..pretrain.config import TaggerConfig, read_tagger_config
+from ..sections import SECTION
 from .layout import COMPONENT
 
 
-def check_config(config: Config, tagger: TaggerConfig, preset: Path) -> None:
+def check_config(config: Config, preset: Path) -> Language:
+    """Returns the untrained pipeline."""
+    tagger = read_tagger_config(preset, COMPONENT)
     try:
-        _rehearse(config, tagger)
+        return _rehearse(config, tagger)
     except (ValueError, KeyError, TypeError) as error:
         raise HucrfError(f"{preset} has a fault: {str(error).strip()}") from None
 
 
-def _rehearse(config: Config, tagger: TaggerConfig) -> None:
-    for section in set(config) - set(DEFAULT_CONFIG):  # one of the user's own may hold variables
-        if meant := difflib.get_close_matches(section, DEFAULT_CONFIG, 1, 0.8):
+def _rehearse(config: Config, tagger: TaggerConfig) -> Language:
+    for section in set(config) - {*DEFAULT_CONFIG, SECTION}:  # the user's own may hold variables
+        if meant := difflib.get_close_matches(section, [*DEFAULT_CONFIG, SECTION], 1, 0.8):
             raise HucrfError(f"[{section}] is not read. Spell it [{meant[0]}].")
     for section in ("nlp", "training", "initialize"):
         known = DEFAULT_CONFIG[section]
@@ -47,7 +50,7 @@ def _rehearse(config: Config, tagger: TaggerConfig) -> None:
     given = validate_init_settings(
         initialize, blocks[COMPONENT], section="components", name=COMPONENT
     )
-    for name in {name for template in tagger.templates for name, _ in template}:
+    for name in attributes_of(tagger.templates):
         if is_word_table_attribute(name) and name not in ATTRIBUTES:
             raise HucrfError(
                 f"A template uses {name}, which clusters do not give. Use one of: "
@@ -63,3 +66,4 @@ def _rehearse(config: Config, tagger: TaggerConfig) -> None:
         lexicons=given.get("lexicons") or {},
         subwords=given.get("subwords"),
     )
+    return nlp

@@ -1,17 +1,43 @@
-"""Writes a new project from the copy of project.yml and configs/ in this package."""
+"""Writes a new project from the variables and the template in this package.
 
+`python -m spacy_hucrf.workflow.project > project.yml` renews the checkout's copy.
+"""
+
+import json
+import textwrap
+from dataclasses import fields
 from pathlib import Path
 
 from .. import storage
 from ..errors import HucrfError
+from .variables import Variables
 
 TEMPLATE = Path(__file__).parent / "template"
 
 
+def project_yml() -> str:
+    lines, arguments = [], []
+    for variable in fields(Variables):
+        lines += _wrapped(variable.metadata["comment"], "  # ")
+        default = variable.metadata.get("written", variable.default)
+        lines.append(f"  {variable.name}: {json.dumps(default)}")
+        arguments.append(f'"{variable.name}=${{vars.{variable.name}}}"')
+    text = (TEMPLATE / "project.yml.in").read_text("utf-8")
+    text = text.replace("@VARIABLES@", "\n".join(lines))
+    return text.replace("@ARGUMENTS@", "\n".join(_wrapped(" ".join(arguments), " " * 8)))
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    return textwrap.wrap(
+        text, 100, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
 def init_project(folder: Path) -> list[Path]:
     """Write the files that `folder` lacks, and return them. A changed file stops all writing."""
-    sources = [TEMPLATE / "project.yml", *sorted((TEMPLATE / "configs").glob("*.cfg"))]
-    files = {folder / source.relative_to(TEMPLATE): source.read_bytes() for source in sources}
+    files = {folder / "project.yml": project_yml().encode()}
+    for source in sorted((TEMPLATE / "configs").glob("*.cfg")):
+        files[folder / "configs" / source.name] = source.read_bytes()
     changed = [path for path, data in files.items() if path.exists() and path.read_bytes() != data]
     if changed:
         raise HucrfError(
@@ -23,3 +49,7 @@ def init_project(folder: Path) -> list[Path]:
         with storage.atomic(path) as draft:
             draft.write_bytes(files[path])
     return missing
+
+
+if __name__ == "__main__":
+    print(project_yml(), end="")

@@ -7,6 +7,7 @@ from typing import Any
 from spacy.language import Language
 
 from .. import storage
+from ..pipeline.needs import given_annotation
 from ..pipeline.scoring import MAIN_SCORE
 from ..pipeline.tagger import HucrfTagger
 from .models import is_synthetic, read_examples
@@ -20,7 +21,9 @@ def evaluate(
     This leaves `tagger` compact.
     """
     scores = {"synthetic": is_synthetic(nlp), **nlp.evaluate(read_examples(nlp, test))}
-    scores["tokenizer"] = nlp.evaluate(read_examples(nlp, test, gold_tokens=False))
+    scores["tokenizer"] = None
+    if not given_annotation(nlp):  # which plain text lacks
+        scores["tokenizer"] = nlp.evaluate(read_examples(nlp, test, gold_tokens=False))
     if dev:
         scores["dev"] = nlp.evaluate(read_examples(nlp, dev))
     tagger.compact()

@@ -18,9 +18,11 @@ from ..corpus.named import CORPORA, PARTS
 from ..errors import HucrfError
 from ..hub.model import PREFIX
 from ..pretrain.settings import PretrainSettings
+from ..targets import TARGETS
 from ..teach.settings import MAX_WORDS, TeachSettings
 from ..teach.teachers import pipeline_folder
 from .layout import Layout
+from .variables import AUTO, MINE, NO_TEACHER, Variables
 
 # --vars.pretrain: (the clustering method, the objective that θ is trained for)
 SYSTEMS: dict[str, tuple[str | None, str | None]] = {
@@ -34,8 +36,6 @@ SYSTEMS: dict[str, tuple[str | None, str | None]] = {
 }
 LANGUAGE_MODELS = ("cw", "hlbl")
 CONFIGS = Path("configs")
-MINE = "mine"
-AUTO, NO_TEACHER = "auto", "none"
 _VARIABLE_OF_FLAG = {
     "raw": "raw",
     "raw-encoding": "raw_encoding",
@@ -45,34 +45,8 @@ _VARIABLE_OF_FLAG = {
 
 
 @dataclass(frozen=True)
-class Settings(Layout):
+class Settings(Variables, Layout):
     """Paths are relative to the project's folder, where weasel runs every step."""
-
-    corpus: str = "starter"
-    data_dir: str = ""
-    name: str = ""
-    version: str = "0.1.0"
-    train: str = ""
-    dev: str = ""
-    test: str = ""
-    target: str = ""
-    lang: str = ""
-    convert: str = ""
-    raw: str = ""
-    raw_encoding: str = "utf-8"
-    pretrain: str = "cca-multisense"
-    vectors: str = "cca"
-    teacher: str = ""  # project.yml says "auto". One that predates the variable has no such step.
-    teacher_words: int = 0
-    teacher_labels: str = ""
-    preset: str = ""
-    code: str = ""
-    seed: int = 0
-    train_seed: int = 0
-    max_rows: int = 0
-    workers: int = 0
-    scheduler: str = ""
-    force: bool = False
 
     @classmethod
     def from_vars(cls, given: Mapping[str, str]) -> "Settings":
@@ -104,7 +78,8 @@ class Settings(Layout):
             if not self.train:
                 raise HucrfError("--vars.corpus mine needs a labelled file: --vars.train FILE.")
             target, lang = self.target or "ents", self.lang or "en"
-            preset = "ner" if target == "ents" else "pos"
+            _choose("--vars.target", target, TARGETS)
+            preset = TARGETS[target].preset
         else:
             named = CORPORA[self.corpus]
             target, lang, preset = named.target, named.lang, named.preset
@@ -120,14 +95,11 @@ class Settings(Layout):
             target=target,
             lang=lang,
             preset=self.preset or preset,
-            teacher=self.teacher or NO_TEACHER,
-            max_rows=self.max_rows or PretrainSettings.max_rows,
         )
 
     def _check(self) -> None:
         """Refuse now what would otherwise fail only after the long steps."""
         check_release(self.name, self.version, "--vars.")
-        _choose("--vars.target", self.target, ("ents", "tag", "pos"))
         _choose("--vars.pretrain", self.pretrain, SYSTEMS)
         _choose("--vars.preset", self.preset, sorted(path.stem for path in CONFIGS.glob("*.cfg")))
         for name in ("data_dir", *PARTS, "raw", "code"):
@@ -135,7 +107,7 @@ class Settings(Layout):
                 raise HucrfError(
                     f"--vars.{name}: {path} does not exist. A relative path starts at {Path.cwd()}."
                 )
-        PretrainSettings(max_rows=self.max_rows)
+        PretrainSettings(max_rows=self.max_rows or 1)
         self.read_options()
         if self.teacher_words > MAX_WORDS:
             raise HucrfError(f"--vars.teacher_words can be at most {MAX_WORDS:,}.")
@@ -175,7 +147,7 @@ class Settings(Layout):
                 )
             if name == "header":
                 options[name] = _typed("convert header", text, False)
-            elif name == "labels":
+            elif name in ("labels", "features"):
                 options[name] = [label.strip() for label in text.split(",")]
             else:
                 options[name] = text.lower() if name in ("format", "scheme") else text
@@ -194,7 +166,7 @@ class Settings(Layout):
 
     @property
     def teaches(self) -> bool:
-        return self.teacher not in ("", NO_TEACHER)
+        return self.teacher != NO_TEACHER
 
     @property
     def subwords(self) -> str | None:

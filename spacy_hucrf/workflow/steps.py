@@ -17,15 +17,16 @@ from ..errors import HucrfError
 from ..executor import open_executor
 from ..features.attributes import import_code
 from ..hub.model import find_model
-from ..neural.settings import EmbedSettings
+from ..pipeline.needs import given_annotation
 from ..pretrain import run as pretraining
 from ..pretrain.config import read_tagger_config
-from ..pretrain.settings import PretrainSettings
+from ..sections import SECTION, Section
 from ..teach.teachers import pipeline_folder
-from . import data, models, paper, scores, teaching, training
+from . import data, models, scores, teaching, training
 from .config import fitted_config, write_config, write_student_config
 from .layout import COMPONENT, Training
 from .package import build_wheel, module_name, plugin_url, wheel_name
+from .preflight import check_config
 from .publish import publish
 from .settings import Settings, naming_variables
 from .stamps import run_step
@@ -59,8 +60,12 @@ def corpus(s: Settings) -> None:
         progress.say(progress.printable(f"Warning: {caution}"))
     import_code(s.code_file)
     config = fitted_config(s)
-    perceptron = read_tagger_config(s.preset_file, COMPONENT).algorithm == "perceptron"
-    s = teaching.with_teacher_checked(s, perceptron)
+    from_data = given_annotation(check_config(config, s.preset_file))
+    data.check_annotation(s, from_data)
+    section = Section(config.interpolate()[SECTION], s.preset_file)
+    cluster_settings(s, section)
+    section.pretrain()
+    s = teaching.with_teacher_checked(s, section.teaches_itself, from_data)
     write_config(s, config)
     s.save()
 
@@ -77,15 +82,10 @@ def _refuse_twins(s: Settings) -> None:
             )
 
 
-def _follows_paper(s: Settings) -> bool:
-    return read_tagger_config(s.config, COMPONENT).algorithm == "perceptron"
-
-
-def cluster_settings(s: Settings) -> ClusterSettings:
-    if not _follows_paper(s):
-        return ClusterSettings(seed=s.seed)
+def cluster_settings(s: Settings, section: Section) -> ClusterSettings:
     n_labels = len(data.Summary.read(s).labels)
-    return ClusterSettings(**paper.clustering(s.method, n_labels, s.target), seed=s.seed)
+    in_bio = max(2, 2 * n_labels + 1 if s.target == "ents" else n_labels)
+    return section.cluster(s.method or "cca", in_bio, seed=s.seed)
 
 
 def clusters(s: Settings) -> None:
@@ -99,7 +99,7 @@ def clusters(s: Settings) -> None:
             "most when labelled data is scarce."
         )
     sources = [*data.own_text(s), *([Path(s.raw)] if s.raw else [])]
-    settings = cluster_settings(s)
+    settings = cluster_settings(s, Section.read(s.config))
 
     def write_shards() -> None:
         from ..corpus.tokenize import tokenize
@@ -124,7 +124,9 @@ def clusters(s: Settings) -> None:
     values = s.lang, s.raw_encoding
     run_step(s, "tokenize", write_shards, values=values, inputs=sources, outputs=[s.shards])
     if s.language_model:
-        _embed(s, EmbedSettings(s.language_model, seed=s.seed))
+        from ..study.language_models.step import embed_step
+
+        embed_step(s)
         settings = replace(settings, vectors=str(s.embedding))
     elif method == "vectors":
         settings = replace(settings, vectors=s.vectors)
@@ -133,7 +135,7 @@ def clusters(s: Settings) -> None:
     if method != "brown" and any(name.startswith("brown") for t in templates for name, _ in t):
         brown = s.work / "brown"  # for its bit paths, which the templates read
         jobs = [
-            ("brown", brown, ClusterSettings(seed=s.seed)),
+            ("brown", brown, ClusterSettings(brown_clusters=settings.brown_clusters, seed=s.seed)),
             (method, s.clusters, replace(settings, paths=brown / PATHS)),
         ]
     for job in jobs:
@@ -148,30 +150,13 @@ def clusters(s: Settings) -> None:
         )
 
 
-def _embed(s: Settings, settings: EmbedSettings) -> None:
-    def write_vectors() -> None:
-        from ..neural.embed import describe, embed
-
-        try:
-            figures = embed(s.shards, s.embedding, settings)
-        except HucrfError as error:
-            raise HucrfError(
-                f"{error}\nIn the workflow, give more text with --vars.raw, or leave "
-                "--vars.vectors out."
-            ) from None
-        progress.say(f"Wrote {s.embedding}. {describe(figures)}")
-
-    inputs = [s.shards / INDEX]
-    run_step(s, "embed", write_vectors, values=settings, inputs=inputs, outputs=[s.embedding])
-
-
 def pretrain(s: Settings) -> None:
     if not s.objective:
         progress.say(f"Nothing to do: --vars.pretrain {s.pretrain} does not pre-train.")
         return
     tagger = read_tagger_config(s.config, COMPONENT, s.code_file)
-    changes = paper.PRETRAINING if _follows_paper(s) else {}
-    settings = PretrainSettings(objective=s.objective, max_rows=s.max_rows, seed=s.seed, **changes)
+    rows = {"max_rows": s.max_rows} if s.max_rows else {}
+    settings = Section.read(s.config).pretrain(objective=s.objective, seed=s.seed, **rows)
 
     def write_theta() -> None:
         with open_executor(s.workers, s.scheduler) as executor:
@@ -179,7 +164,7 @@ def pretrain(s: Settings) -> None:
             theta = pretraining.pretrain(s.shards, s.clusters, s.theta, tagger, spread, executor)
         progress.say(f"Wrote {len(theta.rows.keys):,} rows to {s.theta}")
 
-    covered = list(map(str, pretraining.pretrainable(tagger.templates, s.objective)))
+    covered = list(map(str, pretraining.pretrainable(tagger.templates, settings)))
     run_step(
         s,
         "pretrain",

@@ -6,7 +6,10 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..corpus.labelled.tags import read_tags
 from ..credits import describe_credits
+from ..pipeline.needs import given_annotation
+from ..pipeline.reader import unannotated
 from . import models, teaching
 from .data import Summary
 from .package import PLUGIN, module_name, plugin_url
@@ -19,7 +22,7 @@ _EXAMPLE_TOKENS = 14
 def tagged(doc: Doc, target: str) -> str:
     """`[New York]LOC` for entities, `word/TAG` otherwise."""
     if target != "ents":
-        return " ".join(f"{t.text}/{t.pos_ if target == 'pos' else t.tag_}" for t in doc)
+        return " ".join(f"{t}/{tag}" for t, tag in zip(doc, read_tags(doc, target), strict=True))
     words = [token.text for token in doc]
     for ent in doc.ents:
         words[ent.start] = f"[{words[ent.start]}"
@@ -38,7 +41,11 @@ def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
     docs = [eg.reference for eg in models.read_examples(nlp, settings.part("test"))[:200]]
     spans = [s for d in docs for s in (d.sents if d.has_annotation("SENT_START") else [d[:]])]
     example = min(spans, key=lambda span: (not span.ents, abs(len(span) - _EXAMPLE_TOKENS)))
-    text = example[: 3 * _EXAMPLE_TOKENS].text.strip()
+    example, given = example[: 3 * _EXAMPLE_TOKENS], given_annotation(nlp)
+    shown = nlp(
+        unannotated(example.as_doc(copy_user_data=True), given) if given else example.text.strip()
+    )
+    needs = f"It tags Docs on which you have set {', '.join(f'token.{name}' for name in given)}."
     url = plugin_url()
     install = f"pip install {shlex.quote(str(wheel.absolute()))}"
     return [
@@ -54,7 +61,8 @@ def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
         *(f"Borrows from {credit}" for credit in describe_credits(nlp.meta)),
         f"All scores: {settings.metrics}. Errors and clusters: {settings.report}",
         "",
-        f"Example from the test part: {tagged(nlp(text), settings.target)}",
+        f"Example from the test part: {tagged(shown, settings.target)}",
+        *([needs] if given else []),
         "",
         f"Load it here{f', after importing {settings.code}' if settings.code else ''}:",
         f'  nlp = spacy.load("{settings.model}")',

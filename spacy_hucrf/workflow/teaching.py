@@ -13,7 +13,8 @@ from ..teach.run import Lesson, NoText, read_record
 from ..teach.settings import SELF
 from .data import Summary
 from .scores import percent
-from .settings import AUTO, NO_TEACHER, Settings, naming_variables
+from .settings import Settings, naming_variables
+from .variables import AUTO, NO_TEACHER
 
 FEW_TOKENS = 50_000  # under this many labelled tokens, a model gains from teaching itself
 NEAR_TIE = 0.002  # dev shows less of a student's gain than new text does
@@ -24,16 +25,24 @@ def lesson(s: Settings) -> Lesson:
     return Lesson(s.teach_settings(), [Path(s.raw)] if s.raw else [], *parts, s.alone.model)
 
 
-def with_teacher_checked(s: Settings, follows_paper: bool) -> Settings:
-    """Settle `auto`, and refuse a teacher that cannot teach this data."""
+def with_teacher_checked(s: Settings, teaches_itself: bool, given: list[str]) -> Settings:
+    """Settle `auto`, and refuse a teacher that cannot teach this data.
+
+    given: the attributes that the tagger reads from the labelled data
+    """
     chosen = s
     if s.teacher == AUTO:
-        pays = s.raw and sum(Summary.read(s).lengths) < FEW_TOKENS and not follows_paper
-        chosen = replace(s, teacher=SELF if pays else NO_TEACHER)
+        pays = s.raw and sum(Summary.read(s).lengths) < FEW_TOKENS and teaches_itself
+        chosen = replace(s, teacher=SELF if pays and not given else NO_TEACHER)
     if not chosen.teaches:
         return chosen
-    given = Path(chosen.teacher).resolve()
-    if any(given.is_relative_to(own.resolve()) for own in (s.model, s.work)):
+    if given:
+        raise HucrfError(
+            f"The tagger reads {', '.join(given)} from your labelled data, and a teacher's text "
+            f"has none. Pass --vars.teacher {NO_TEACHER}, or do without those features."
+        )
+    folder = Path(chosen.teacher).resolve()
+    if any(folder.is_relative_to(own.resolve()) for own in (s.model, s.work)):
         raise HucrfError(
             f"The teacher {chosen.teacher} is an output of this run, which would replace it. Copy "
             "it elsewhere, or give this run another --vars.name."

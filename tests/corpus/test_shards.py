@@ -103,7 +103,7 @@ def test_a_very_long_chunk_stays_whole(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.txt", b"fine\ncaf\xe9\n", "a.txt, line 2: not utf-8 text.*--encoding"),
+        ("a.txt", b"fine\ncaf\xe9\n", "a.txt, line 2: not utf-8 text.*--raw-encoding"),
         ("a.txt", b"a\0b\0", "a.txt, line 1: not utf-8 text"),
         ("a.txt", b"fine\n" + b"x" * (raw.MAX_LINE + 1), "line 2: longer than the limit"),
         ("a.txt", b" \n\n", "There is no text in .*a.txt"),

@@ -94,7 +94,7 @@ def test_the_cache_is_bounded_and_forgetting_changes_nothing(monkeypatch):
 
 def lexicon_of(tmp_path, data):
     (tmp_path / "names.txt").write_bytes(data)
-    return read_lexicon(tmp_path / "names.txt", spacy.blank("en").make_doc)
+    return read_lexicon(tmp_path / "names.txt", "names", spacy.blank("en").make_doc)
 
 
 def test_lexicons_mark_the_longest_match_within_a_sentence(tmp_path):
@@ -160,21 +160,21 @@ def test_bad_lexicons_are_refused(tmp_path, data, message):
 )
 def test_a_plain_list_keeps_its_commas_and_quotes(tmp_path, entries):
     (tmp_path / "names.txt").write_text("\n".join(entries))
-    assert read_entries(tmp_path / "names.txt") == entries
+    assert read_entries(tmp_path / "names.txt", "names") == entries
 
 
 @pytest.mark.parametrize("text", ["Oslo, 12\nRome, 3\n", "Oslo,12\nRome\n", "Oslo\nRome\n"])
 def test_a_file_named_csv_is_a_table(tmp_path, text):
     (tmp_path / "names.csv").write_text(text)
-    assert read_entries(tmp_path / "names.csv") == ["Oslo", "Rome"]
+    assert read_entries(tmp_path / "names.csv", "names") == ["Oslo", "Rome"]
 
 
 def test_a_workbook_is_named_for_what_it_is(tmp_path):
     (tmp_path / "names.xlsx").write_bytes(b"PK\3\4\xff")
     with pytest.raises(HucrfError, match="names.xlsx is a workbook.*CSV"):
-        read_entries(tmp_path / "names.xlsx")
+        read_entries(tmp_path / "names.xlsx", "names")
 
 
 def test_a_missing_lexicon_is_named(tmp_path):
     with pytest.raises(HucrfError, match="Cannot read the lexicon .*absent"):
-        read_lexicon(tmp_path / "absent", str.split)
+        read_lexicon(tmp_path / "absent", "names", str.split)

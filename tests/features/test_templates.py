@@ -4,7 +4,7 @@ import pytest
 
 from spacy_hucrf import HucrfError
 from spacy_hucrf.features.featurizer import Featurizer
-from spacy_hucrf.features.presets import PRESETS
+from spacy_hucrf.features.template_sets import TEMPLATE_SETS
 from spacy_hucrf.features.templates import parse_templates
 
 
@@ -27,10 +27,10 @@ def test_templates_have_one_spelling(lines, expected):
     assert spelled(*lines) == expected
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_presets_compile_and_survive_being_saved(preset):
-    assert spelled(*spelled(preset)) == spelled(preset)
-    assert "lower[0]" in map(str, Featurizer(parse_templates([preset]), {}).templates)
+@pytest.mark.parametrize("name", TEMPLATE_SETS)
+def test_sets_compile_and_survive_being_saved(name):
+    assert spelled(*spelled(name)) == spelled(name)
+    assert "lower[0]" in map(str, Featurizer(parse_templates([name]), {}).templates)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_presets_compile_and_survive_being_saved(preset):
         ([f"prefix{n}[{i}..50]" for n in range(12) for i in range(-50, 50)], "between 1 and 1000"),
         ([3], "not a string"),
         (["lower"], "Cannot read the template 'lower'"),
-        (["ner.v99"], "name a preset"),
+        (["ner.v99"], "name a set"),
         (["lower[0]&"], "Cannot read the template"),
         (["lower[51]"], "within 50 words"),
         (["lower[3..1]"], "Cannot read '3..1'"),
@@ -50,9 +50,9 @@ def test_presets_compile_and_survive_being_saved(preset):
         (["lower[1..3]&shape[0]"], "plain offsets"),
         (["lexicon:a[mention]"], "plain offsets"),
         (["lower[0]", "-shape"], "removes nothing"),
-        (["lowr[0]"], "no word attribute 'lowr'"),
-        (["prefix[0]"], "no word attribute 'prefix'"),
-        (["lower:3[0]"], "no word attribute 'lower:3'"),
+        (["lowr[0]"], "no attribute 'lowr'"),
+        (["prefix[0]"], "no attribute 'prefix'"),
+        (["lower:3[0]"], "no attribute 'lower:3'"),
         (["chars3[0]&lower[0]"], "cannot join a conjunction"),
         (["regex:absent[0]"], "Add 'absent' to the setting `patterns`"),
         (["regex:broken[0]"], "'broken' is not a regular expression"),

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
-from spacy_hucrf._decode import Chain
+from spacy_hucrf._decode import Chain, Moves
 from spacy_hucrf._vector import use_instruction_set
 from spacy_hucrf.model.scheme import Scheme
 
@@ -53,12 +53,13 @@ def test_sparse_viterbi_is_exact(instruction_set, n_labels, spans, spread):
     allowed = (rng.random((200, K)) < 0.8) | (np.arange(K) == 0)
     emissions = scheme.mask_rows(allowed)
     emissions[:, :K] += rng.normal(0, 2, (200, K))
-    moves = np.where(scheme.legal, scores, -np.inf).astype(float)
+    moves = np.where(np.vstack(scheme.legal), scores, -np.inf).astype(float)
     best = moves[K] + emissions[0, :K]
     for row in emissions[1:, :K]:
         best = (best[:, None] + moves[:K]).max(0) + row
 
-    path = Chain(scores, scheme.legal).viterbi(emissions.copy(), np.array([0, 200], np.int32))
+    chain = Chain(Moves(scores[:K], *scores[K:]), scheme.legal)
+    path = chain.viterbi(emissions.copy(), np.array([0, 200], np.int32))
 
     score = moves[np.r_[K, path[:-1], K + 1], np.r_[path, path[-1]]].sum()
     score += emissions[range(200), path].sum(dtype=float)
@@ -72,8 +73,8 @@ def test_folded_rows_equal_the_sum_over_features(instruction_set, algorithm, hid
     model, batch = naive.random_model(
         5, True, hidden, words=words, templates=ALL_VIEWS, n_extra=3, algorithm=algorithm
     )
-    for block in (model.theta, model.dense):
-        block.values[:] /= 3  # under the clamp on activations
+    for name in ("theta", *naive.INPUT_PARTS):
+        getattr(model.parameters, name).values[:] /= 3  # under the clamp on activations
     extra = np.random.default_rng(0).normal(size=(len(words), 3)).astype("f")
     weights = naive.weights_of(model) | {"extra": extra}
     a = np.zeros((len(words), model.width), np.float32)
@@ -104,8 +105,8 @@ def test_each_instruction_set_trains_like_the_portable_one(instruction_set, algo
 
 def test_huge_weights_stay_finite(instruction_set):
     model, batch = naive.random_model(2, True, 1024)
-    model.theta.values[:] *= 1e4
-    model.V.values[:] *= 1e4
+    model.parameters.theta.values[:] *= 1e4
+    model.parameters.V.values[:] *= 1e4
     emissions, chain = model.decoder.scorer.emissions(batch), model.decoder.chain
     path = chain.viterbi(emissions.copy(), batch.bounds)
     assert_allclose(chain.marginals(emissions, batch.bounds, path)[0].sum(1), 1)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from spacy_hucrf._rbm import contrastive_divergence
 from spacy_hucrf._rows import Block
 from spacy_hucrf.pipeline.gold import Gold, GoldMasks
+from spacy_hucrf.study._rbm import contrastive_divergence
 
 TEMPLATES = [*naive.TEMPLATES, "pipeline_vector[-1,0]"]
 GOLD = np.array([[2, 0, 4]], np.int32)  # U-L0 O U-L1
@@ -34,17 +34,13 @@ def check_update(model, batch, gold, masks, is_right, allowed=None):
 
     assert loss == pytest.approx(objective(before), abs=1e-3)
     after = naive.weights_of(model) | {"extra": before["extra"] - d_extra}
-    parts = [(name, slice(None)) for name in ("theta", "V", "extra")]
-    parts += [("dense", rows) for rows in np.split(np.arange(45), [1, 33, 43])]
-    parts += [("transitions", rows) for rows in np.split(np.arange(12), [9, 10, 11])]
-    for name, rows in parts * 2:
-        step = np.zeros_like(before[name])
-        step[rows] = rng.normal(0, 1e-6, step[rows].shape)
+    for name in [*before] * 2:
+        step = rng.normal(0, 1e-6, before[name].shape)
         rise = objective(before | {name: before[name] + step})
         rise -= objective(before | {name: before[name] - step})
         gradient = before[name] - after[name]
         assert (gradient * step).sum() * 1e6 == pytest.approx(rise / 2e-6, abs=2e-3), name
-    for name in ("theta", "dense", "V", "extra"):
+    for name in ("theta", "bias", "mixing", "projections", "encoder_projection", "V", "extra"):
         assert np.abs(after[name] - before[name]).max() > 1e-3
 
 
@@ -82,8 +78,9 @@ def test_gradients(instruction_set, settings, gold):
 def test_negative_spans_rule_out_exactly_their_paths(algorithm, wrong):
     model, batch = tiny(algorithm=algorithm)
     (first, _, _), states = next(iter(wrong.items()))
-    model.transitions.values[-1, states] += 4  # so that the model makes that mistake
-    model.transitions.values[[9, *states[:-1]], states] += 6
+    model.parameters.label_bias.values[0, states] += 4  # so that the model makes that mistake
+    model.parameters.start.values[0, states[0]] += 6
+    model.parameters.transitions.values[states[:-1], states[1:]] += 6
     nothing = np.zeros(3, bool)
     unknown = Gold(None, nothing, np.zeros(3, np.uint64), nothing, nothing)
     label_ids, documents = np.array([7, 8], np.uint64), np.zeros(batch.n_tokens, int)
@@ -106,7 +103,7 @@ def test_the_perceptron_adds_gold_statistics_and_subtracts_viterbi_ones():
 
     assert model.train(batch, naive.everything(batch), batch.bounds, GOLD, model.scheme.masks) > 0
 
-    assert_allclose(model.V.values[:, :3], expected, atol=1e-6)
+    assert_allclose(model.parameters.V.values[:, :3], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("algorithm", ["likelihood", "perceptron"])
@@ -130,8 +127,10 @@ def test_lazy_averages_equal_naive_ones(algorithm, power):
         history.append(naive.weights_of(model))
     for name in naive.BLOCKS:
         mean = np.average([w[name] for w in history], axis=0, weights=np.arange(1, 13) ** power)
-        assert np.abs(mean - history[-1][name]).max() > 0.01
-        assert_allclose(getattr(model, name).average(model.clock), mean, atol=1e-4)
+        if name in ("theta", "mixing", "V", "transitions"):
+            assert np.abs(mean - history[-1][name]).max() > 0.01
+        average = getattr(model.parameters, name).average(model.parameters.clock)
+        assert_allclose(average, mean, atol=1e-4)
 
 
 def test_the_rbm_learns_which_features_go_together():

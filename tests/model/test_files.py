@@ -41,7 +41,7 @@ def test_trainer_state_and_calibration_are_optional(model):
 
 def test_a_compact_model_scores_nearly_the_same(model):
     assert_allclose(emissions(compacted(model)), emissions(model), rtol=0.02, atol=0.2)
-    assert compacted(model, max_bytes=4 * 76).frozen.table.size == 4
+    assert compacted(model, max_bytes=4 * 76).parameters.frozen.table.size == 4
 
 
 def test_new_labels_leave_the_old_states_their_scores(model):
@@ -49,4 +49,5 @@ def test_new_labels_leave_the_old_states_their_scores(model):
     model.add_labels(["new"])
     old = [model.scheme.names.index(name) for name in names]
     assert_allclose(emissions(model)[:, old], before, atol=0.01)
-    assert_allclose(model.decoder.scores[np.ix_([*old, -2, -1], old)], moves, atol=1e-6)
+    now = np.vstack(model.decoder.scores)[np.ix_([*old, -2, -1], old)]
+    assert_allclose(now, np.vstack(moves), atol=1e-6)

@@ -21,12 +21,13 @@ from spacy_hucrf.corpus.shards import Shards
 from spacy_hucrf.corpus.tokenize import tokenize
 from spacy_hucrf.executor import Executor
 from spacy_hucrf.features.templates import parse_templates
-from spacy_hucrf.neural.embed import embed
-from spacy_hucrf.neural.folder import MODEL, occurrence_vectors
-from spacy_hucrf.neural.settings import EmbedSettings
+from spacy_hucrf.neural.folder import occurrence_vectors
 from spacy_hucrf.pretrain.config import TaggerConfig
 from spacy_hucrf.pretrain.run import pretrain
 from spacy_hucrf.pretrain.settings import PretrainSettings
+from spacy_hucrf.study.language_models.embed import embed
+from spacy_hucrf.study.language_models.folder import MODEL
+from spacy_hucrf.study.language_models.settings import EmbedSettings
 
 GOLDEN = Path(__file__).parent / "golden" / "v1" / "folders"
 SENTENCES = [["cookb", "boilc", "stock", "potd"], ["clerkb", "lendc", "stock", "loand", "Zoë"]]

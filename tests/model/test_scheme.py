@@ -18,7 +18,7 @@ def test_only_biluo_moves_are_legal():
     scheme = Scheme(["A", "B"], spans=True)
     legal = {
         name: {scheme.names[state] for state in np.flatnonzero(row)}
-        for name, row in zip([*scheme.names, "start", "end"], scheme.legal, strict=True)
+        for name, row in zip([*scheme.names, "start", "end"], np.vstack(scheme.legal), strict=True)
     }
     assert legal["B-A"] == legal["I-A"] == {"I-A", "L-A"}
     assert legal["O"] == legal["L-B"] == legal["start"] == {"O", "B-A", "U-A", "B-B", "U-B"}

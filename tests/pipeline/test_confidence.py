@@ -22,7 +22,7 @@ def enumerated(algorithm, temperature=1.0):
     """A pipeline with random weights, and the probability of each reading of WORDS."""
     model, batch = naive.random_model(2, True, 2, words=WORDS, algorithm=algorithm)
     model.temperature = temperature
-    model.transitions.values[-1, [1, 5, 6]] += 3  # so that entities of several words are likely
+    model.parameters.label_bias.values[0, [1, 5, 6]] += 3  # so that long entities are likely
     paths, scores = naive.enumerate_paths(model, batch)
     iob = [name.replace("U-", "B-").replace("L-", "I-") for name in model.scheme.names]
     readings = [tuple(iob[state] for state in path) for path in paths]
@@ -65,7 +65,7 @@ def test_nbest_lists_every_reading_in_order(algorithm):
     assert toy.pipe(nlp).nbest(Doc(nlp.vocab, WORDS), 3) == found[:3]
 
 
-def test_nbest_spans_sentences_and_obeys_presets():
+def test_nbest_spans_sentences_and_obeys_existing_labels():
     nlp, readings = enumerated("likelihood")
     starts = [True, False, False, False]
     doc = Doc(nlp.vocab, WORDS * 2, sent_starts=starts * 2, ents=["B-L1"] + [None] * 7)

@@ -27,7 +27,7 @@ def messages(caught):
 def test_any_average_power_gives_a_sound_model(algorithm, power):
     nlp = toy.train(toy.blank(trainer={"average_power": power, "algorithm": algorithm}))
     assert toy.ents(nlp(toy.TEXT)) == toy.ENTS
-    toy.pipe(nlp)._crf.steps = 1e7
+    toy.pipe(nlp)._crf.steps = 10**7
     toy.update(nlp, toy.examples_of(nlp), 2)
     assert toy.ents(toy.copy_of(nlp)(toy.TEXT)) == toy.ENTS
 
@@ -35,7 +35,7 @@ def test_any_average_power_gives_a_sound_model(algorithm, power):
 def test_rescaling_leaves_the_average_as_it_was(monkeypatch):
     def average():
         model = toy.pipe(toy.train(toy.blank(trainer={"average_power": 3}), epochs=4))._crf
-        return model.V.average(model.clock)
+        return model.parameters.averaged().V.values
 
     expected = average()
     monkeypatch.setattr(hucrf, "_MAX_LOG_WEIGHT", 0.1)
@@ -64,7 +64,7 @@ def test_extreme_settings_give_legal_sequences_or_an_error(seed):
 
 def test_weights_that_turn_nan_stop_training_and_tagging(trained):
     nlp = toy.copy_of(trained)
-    toy.pipe(nlp)._crf.V.values[1, 0] = np.nan
+    toy.pipe(nlp)._crf.parameters.V.values[1, 0] = np.nan
     with pytest.raises(HucrfError, match="diverged.*Lower"):
         nlp.update(toy.examples_of(nlp))
     with pytest.raises(HucrfError, match="diverged"):

@@ -21,9 +21,9 @@ from spacy_hucrf.features import featurizer as featurizers
 from spacy_hucrf.features.featurizer import Featurizer
 from spacy_hucrf.features.templates import parse_templates
 from spacy_hucrf.features.words import WordTable
-from spacy_hucrf.neural.folder import occurrence_vectors
 from spacy_hucrf.pretrain.settings import PretrainSettings
 from spacy_hucrf.pretrain.text import lessons
+from spacy_hucrf.study.language_models.folder import occurrence_vectors
 
 GOLDEN = Path(__file__).parents[1] / "model" / "golden"
 ODD_VALUES = [None, -1, 0, 10**30, 1.5, float("nan"), True, "", "x", [], [1], ["x"], {}, {"x": 1}]

@@ -7,6 +7,7 @@ from scipy.special import expit, logsumexp
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 
+from spacy_hucrf._parameters import CHAIN_PARTS, FIXED_PARTS, INPUT_PARTS
 from spacy_hucrf._rows import FrozenRows
 from spacy_hucrf._table import hash_strings
 from spacy_hucrf.features.featurizer import DENSE, Featurizer
@@ -15,7 +16,7 @@ from spacy_hucrf.model.hucrf import Hucrf
 from spacy_hucrf.model.scheme import Scheme
 from spacy_hucrf.model.settings import TrainerSettings
 
-BLOCKS = ("theta", "dense", "V", "transitions")
+BLOCKS = ("theta", *FIXED_PARTS)
 TEMPLATES = ["lower[-1,0]", "suffix1[0]", "lower[1..2]", "shape[-1]&shape[0]"]
 WORDS = ["Ann", "met", "Bo"]
 PLAIN_STEPS = {"adaptive": False, "negligible": 0}
@@ -59,45 +60,50 @@ def random_model(n_labels, spans, hidden, *, words=WORDS, templates=TEMPLATES, n
     scheme = Scheme([f"L{i}" for i in range(n_labels)], spans)
     frozen = FrozenRows.quantise(keys[::2], rows(len(keys[::2]), 0.3))
     model = Hucrf(featurizer, scheme, hidden, TrainerSettings(**plain | given), 0, frozen, n_extra)
-    model.reserve(len(keys))
-    model.table.find(keys, add=True)
-    model.theta.values[: len(keys)] = rows(len(keys), 0.3)
-    model.dense.values[:] = rows(model.dense.n_rows, 0.3)
-    model.V.values[:] = rows(scheme.K, 1 / np.sqrt(hidden))
-    model.transitions.values[:, : scheme.K] = rng.normal(size=(scheme.K + 3, scheme.K))
+    parameters = model.parameters
+    parameters.reserve(len(keys))
+    parameters.table.find(keys, add=True)
+    parameters.theta.values[: len(keys)] = rows(len(keys), 0.3)
+    for block in (getattr(parameters, name) for name in INPUT_PARTS):
+        block.values[:] = rows(block.n_rows, 0.3)
+    parameters.V.values[:] = rows(scheme.K, 1 / np.sqrt(hidden))
+    for block in (getattr(parameters, name) for name in CHAIN_PARTS):
+        block.values[:, : scheme.K] = rng.normal(size=(block.n_rows, scheme.K))
     return model, batch
 
 
 def weights_of(model):
-    return {name: getattr(model, name).values.astype(float) for name in BLOCKS}
+    return {name: getattr(model.parameters, name).values.astype(float) for name in BLOCKS}
 
 
 def activations(model, batch, weights):
     """a(t), feature by feature. `weights` holds the blocks, and `extra` if the model takes it."""
-    featurizer, frozen, H, dense = model.featurizer, model.frozen, model.width, weights["dense"]
-    a = np.tile(dense[0], (batch.n_tokens, 1))
+    featurizer, table, frozen = model.featurizer, model.parameters.table, model.parameters.frozen
+    a = np.tile(weights["bias"], (batch.n_tokens, 1))
     for t in range(batch.n_tokens):
         keys, values, _ = featurizer.extractor.expand(batch, np.array([t], np.int32))
-        ids = zip(model.table.find(keys), frozen.table.find(keys), values, strict=True)
+        ids = zip(table.find(keys), frozen.table.find(keys), values, strict=True)
         for learned, fixed, value in ids:
             if learned >= 0:
                 a[t] += value * weights["theta"][learned]
             if fixed >= 0:
-                a[t] += value * frozen.scales[fixed] * (frozen.values[fixed] @ dense[1 : 1 + H])
+                a[t] += value * frozen.scales[fixed] * (frozen.values[fixed] @ weights["mixing"])
         for word, view, value in featurizer.extractor.links_of(batch, t):
             for template in featurizer.by_view[view]:
                 if (name := template[0].attribute) in DENSE:
                     vector = np.asarray(batch.words.vectors)[word, featurizer.vector_columns[name]]
-                    a[t] += value * (vector @ dense[1 + H :][featurizer.dense_rows[template]])
+                    a[t] += value * (
+                        vector @ weights["projections"][featurizer.dense_rows[template]]
+                    )
     if model.n_extra:
-        a += weights["extra"] @ dense[-model.n_extra :]
+        a += weights["extra"] @ weights["encoder_projection"]
     return a[:, : model.hidden]
 
 
 def emissions(model, a, weights):
     inputs = a[:, None] + weights["V"][:, : model.hidden]
     units = np.maximum(inputs, 0) if model.settings.perceptron else np.logaddexp(0, inputs)
-    return units.sum(-1) + weights["transitions"][-1, : model.scheme.K]
+    return units.sum(-1) + weights["label_bias"][0, : model.scheme.K]
 
 
 def chain_scores(model, n, weights):
@@ -106,8 +112,11 @@ def chain_scores(model, n, weights):
     paths = np.array(list(itertools.product(range(K), repeat=n)))
     if not model.settings.transitions:
         return paths, np.zeros(len(paths))
-    moves = np.where(model.scheme.legal, weights["transitions"][: K + 2, :K], -np.inf)
-    scores = moves[K, paths[:, 0]] + moves[K + 1, paths[:, -1]]
+    moves, start, end = (
+        np.where(legal, weights[name][:, :K], -np.inf)
+        for name, legal in model.scheme.legal._asdict().items()
+    )
+    scores = start[0, paths[:, 0]] + end[0, paths[:, -1]]
     scores += moves[paths[:, :-1], paths[:, 1:]].sum(1)
     return paths[scores > -np.inf], scores[scores > -np.inf]
 
@@ -122,7 +131,7 @@ def enumerate_paths(model, batch):
     a = a[:, : model.hidden]
     paths, scores = chain_scores(model, len(a), weights)
     states = np.array(list(itertools.product((0, 1), repeat=model.hidden)))
-    joint = (scores + weights["transitions"][-1][paths].sum(1))[:, None]
+    joint = (scores + weights["label_bias"][0][paths].sum(1))[:, None]
     for t in range(len(a)):
         own = (a[t] + weights["V"][paths[:, t], : model.hidden]) @ states.T
         joint = (joint[:, :, None] + own[:, None]).reshape(len(paths), -1)

@@ -47,7 +47,7 @@ def finished(tmp_path_factory, make_project):
 
 def test_prints_settings_score_example_and_how_to_load(finished):
     _, output = finished
-    assert "  train     Ada's labels; é.tsv\n" in output
+    assert "  train           Ada's labels; é.tsv\n" in output
     ending = output[output.index("Test F1:") :]
     assert ending.split()[2] == "100.00"
     assert "]PER" in ending and "synthetic" not in ending

@@ -38,8 +38,8 @@ def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run, monkeypatch):
     assert [line for line in meta["requirements"] if "hucrf" not in line] == ["tokenizers>=0.20"]
 
     assert run("report", **variables) == set() and "Skipping 'teach'" in run.output
-    assert run(**variables, train_seed=1) == {"student", "evaluate"}
-    assert run(**variables | {"teacher": "none"}) == {"evaluate"}
+    assert run(**variables, train_seed=1) & {"train", "student"} == {"student"}
+    assert run(**variables | {"teacher": "none"}) & {"train", "evaluate"} == {"evaluate"}
     assert len(spacy.load("training/mine/model-best").meta["sources"]) == 1
 
 

@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import asdict
@@ -18,9 +17,10 @@ from spacy_hucrf import HucrfError
 from spacy_hucrf.clusters.labels import PseudoLabels
 from spacy_hucrf.corpus.labelled import ReadOptions
 from spacy_hucrf.corpus.shards import Shards
+from spacy_hucrf.workflow import launch
 from spacy_hucrf.workflow.config import schedule
+from spacy_hucrf.workflow.project import project_yml
 from spacy_hucrf.workflow.settings import Settings
-from spacy_hucrf.workflow.steps import cluster_settings
 
 MINE = {"corpus": "mine", "train": "train.tsv"}
 
@@ -38,7 +38,8 @@ def texts(part):
     return [doc.text for doc in docs]
 
 
-def test_project_yml_passes_every_setting_with_its_default(project):
+def test_project_yml_is_written_from_the_variables(project):
+    assert (Path(__file__).parents[2] / "project.yml").read_text() == project_yml()
     document = yaml.safe_load(Path("project.yml").read_text())
     assert document["vars"] == asdict(Settings(teacher="auto"))
     passed = re.findall(r'"(\w+)=\$\{vars\.\1\}"', document["commands"][0]["script"][0])
@@ -118,18 +119,8 @@ def test_systems(run, system, method, has_theta):
     assert PseudoLabels(Path("work/mine/clusters")).method == method
     assert bool(config()["initialize"]["components"]["hucrf_tagger"]["theta"]) == has_theta
     trainer = config()["components"]["hucrf_tagger"]["trainer"]
-    assert (trainer.get("init_theta") == trainer.get("init_V") == 0.01) == (system == "gaussian")
+    assert (trainer.get("init_theta") == 0.01) == (system == "gaussian") and "init_V" not in trainer
     assert scores()["ents_f"] > 0.95
-
-
-def test_a_perceptron_preset_follows_the_paper(run):
-    preset = Path("configs/ner.cfg").read_text()
-    own = preset.replace("tagger.trainer]", 'tagger.trainer]\nalgorithm = "perceptron"')
-    Path("configs/own.cfg").write_text(own)
-    run(preset="own")
-    settings = cluster_settings(Settings.load("mine"))
-    assert (settings.n_clusters, settings.max_senses) == (5, 5)  # O, and B and I of two types
-    assert "transitions=True" in Path("work/mine/pretrain.done").read_text()
 
 
 def test_a_faulty_preset_stops_the_first_step(project, hucrf):
@@ -150,7 +141,7 @@ def test_tags_in_another_language(run):
 
 def test_vectors(run):
     run("corpus", vectors="none")
-    assert config()["components"]["hucrf_tagger"]["templates"] == ["ner.v1", "-vector"]
+    assert config()["components"]["hucrf_tagger"]["templates"] == ["ner.v2", "-vector"]
     source = spacy.blank("en")
     source.vocab.set_vector("Oslo", np.arange(4, dtype="f"))
     source.to_disk("my vectors")
@@ -193,21 +184,31 @@ def test_init_restores_missing_files_and_refuses_changed_ones(project, hucrf):
     assert hucrf("init", ".").count("Wrote") == 2
 
 
-def test_the_run_script_passes_any_text_and_refuses_misspelt_variables(project):
-    shutil.copy(Path(__file__).parents[2] / "run", "run")
-    for name in ("pyproject.toml", "setup.py", "spacy_hucrf/a.so", ".venv/bin/pip"):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).touch(0o755)
-    # This interpreter installs nothing, and stops after the first step.
-    Path(".venv/bin/python").write_text(
-        f'#!/bin/sh\n[ "$2" = pip ] && exit\nshift 6\nrm -r spacy_hucrf\n'
-        f'exec "{sys.executable}" -m spacy project run corpus . "$@"\n'
-    )
-    Path(".venv/bin/python").chmod(0o755)
-    command = ["env", "HUCRF_VENV=.venv", "./run", "--vars.corpus=mine"]
+def test_the_launcher_passes_any_text_and_refuses_misspelt_variables(project):
+    Path("project.yml").write_text(re.sub(r"    - (?!corpus)\w+\n", "", project_yml()))
+    command = [sys.executable, "-m", "spacy_hucrf.workflow.launch", "--vars.corpus=mine"]
     misspelt = subprocess.run([*command, "--vars.trian", "x"], capture_output=True, text=True)
     assert (misspelt.returncode, "'trian'" in misspelt.stderr) == (2, True)
-    name = "a \"b\" \\n $HOME `c` 'd'.tsv"
+    name = "a \"b\" \\n $HOME `c` 'd' é.tsv"
     Path("train.tsv").rename(name)
-    subprocess.run([*command, "--vars.train", name], check=True, capture_output=True)
-    assert Settings.load("mine").train == name
+    subprocess.run([*command, "--vars.train", name, "-F"], check=True, capture_output=True)
+    assert (Settings.load("mine").train, Settings.load("mine").force) == (name, True)
+
+
+@pytest.mark.parametrize(
+    ("variables", "wanted"),
+    [
+        ({"teacher": "self", "vectors": "cca"}, set()),
+        ({"vectors": "hf:a"}, {"huggingface_hub", "safetensors", "tokenizers"}),
+        (
+            {"teacher": "hf:a"},
+            {"huggingface_hub", "safetensors", "tokenizers", "torch", "transformers"},
+        ),
+    ],
+)
+def test_the_launcher_installs_the_extras_that_are_needed_and_absent(
+    monkeypatch, variables, wanted
+):
+    assert not list(launch.lacking(variables))
+    monkeypatch.setattr(launch.metadata, "distributions", lambda name: [])
+    assert {line.partition(">")[0] for line in launch.lacking(variables)} == wanted

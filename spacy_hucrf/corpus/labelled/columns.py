@@ -247,10 +247,13 @@ def _sentences(
         if sentence is None or fresh:
             if sentence is not None:
                 yield sentence
-            sentence = Sentence([], [], [], starts_document=not documents.isdisjoint(skipped))
+            features: dict[str, list[str]] = {name: [] for name in layout.features}
+            sentence = Sentence([], [], [], None, not documents.isdisjoint(skipped), features)
         sentence.words.append(word)
         sentence.tags.append(tag)
         sentence.lines.append(number)
+        for name, column in layout.features.items():
+            features[name].append(cells[column] or "_")
         previous = number
     if sentence is not None:
         yield sentence

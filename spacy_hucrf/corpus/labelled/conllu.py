@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from .feature_columns import BUILT_IN, feature_columns
 from .layout import fitness, is_entity_column
 from .source import Sentence, Source
 
@@ -41,7 +42,7 @@ def read_conllu(source: Source) -> Iterator[Sentence]:
     source.report.format = "CoNLL-U Plus" if _declared(source) else "CoNLL-U"
     if not {"ID", "FORM"} <= set(names):
         raise source.error(1, "global.columns lacks ID or FORM. Leave out --format.")
-    tag_of = _tag_reader(source, names)
+    tag_of, features = _tag_reader(source, names), _features(source, names)
     rows: list[tuple[int, Row]] = []
     starts_document = False
     for number, line in enumerate([*source.lines, ""], 1):
@@ -58,6 +59,10 @@ def read_conllu(source: Source) -> Iterator[Sentence]:
             rows.append((number, row))
         elif rows and not line:
             sentence = _sentence(source, rows, starts_document, tag_of)
+            if features:
+                words = [row for _, row in rows if row["ID"].isdecimal()]
+                values = {name: [row[x] for row in words] for name, x in features.items()}
+                sentence = sentence._replace(features=values)
             if sentence.words:
                 yield sentence if "MISC" in names else sentence._replace(spaces=None)
             rows, starts_document = [], False
@@ -94,11 +99,28 @@ def _sentence(
     return Sentence(words, tags, lines, spaces, starts_document)
 
 
+def _features(source: Source, names: list[str]) -> dict[str, str]:
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    found = {}
+    for name, given in feature_columns(source.options, source.target).items():
+        found[name] = by_number.get(given) or BUILT_IN.get(given, given.upper())
+        if found[name] not in names:
+            raise source.error(
+                1,
+                f"there is no column {given}. Give --features a number from 1 to {len(names)}, or "
+                f"one of {', '.join(names)}.",
+            )
+        if found[name] == BUILT_IN.get(source.target) and not source.options.tag_column:
+            raise source.error(1, "--features names the column of the tags. Leave it out there.")
+    source.report.columns += "".join(f", feature {name} {x}" for name, x in found.items())
+    return found
+
+
 def _tag_reader(source: Source, names: list[str]) -> TagReader:
     given = str(source.options.tag_column or "")
     name = {str(number): n for number, n in enumerate(names, 1)}.get(given, given.upper())
     if not given and source.target != "ents":
-        name = {"pos": "UPOS", "tag": "XPOS"}[source.target]
+        name = BUILT_IN[source.target]
         if name not in names:
             own = [each for each in names if each not in _COLUMNS or each == "UPOS"]
             name = own[0] if own and source.target == "tag" else name

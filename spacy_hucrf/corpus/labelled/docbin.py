@@ -7,6 +7,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ...errors import HucrfError
+from ...features.token_attributes import stored_extensions
 from ...storage import atomic
 from .source import Source
 
@@ -38,5 +39,6 @@ def write_docs(docs: Iterable[Doc], path: Path) -> None:
     """Save `docs` as a DocBin. A failed write leaves `path` as it was."""
     if path.is_dir():
         raise HucrfError(f"{path} is a folder. Name a file, such as {path / 'train.spacy'}.")
-    with atomic(path) as draft:
-        DocBin(docs=docs).to_disk(draft)
+    docs = list(docs)
+    with atomic(path) as draft:  # user data is slow to read back, so it is kept only for these
+        DocBin(docs=docs, store_user_data=any(map(stored_extensions, docs))).to_disk(draft)

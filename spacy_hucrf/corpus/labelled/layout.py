@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...targets import is_features
+from .feature_columns import feature_columns
 from .schemes import BRACKETED, PREFIXED, UNKNOWN
-from .sentences import UPOS
 from .source import Source
+from .tags import UPOS
 
 # Names of columns and JSON keys, best first, in the form that `plain_name` gives.
 TOKEN_NAMES = ("token", "word", "form", "text")
@@ -15,6 +17,7 @@ TAG_NAMES = {
     "ents": ("nertag", "ner", "ne", "entity", "ent", "slot", "bio", "biotag", "iob", "iobtag"),
     "tag": ("xpo", "postag", "po"),
     "pos": ("upo", "postag", "po"),
+    "morph": ("feat", "morph", "morphology"),
 }
 ANY_TAG_NAMES = ("tag", "label")
 _SENTENCE_NAMES = ("sentence", "sentenceid", "sentenceidx", "sentenceno", "sent", "sentid")
@@ -35,6 +38,7 @@ class Layout(NamedTuple):
     position: int | None
     sentence: int | None
     groups: list[int]
+    features: dict[str, int]
 
 
 def plain_name(name: str) -> str:
@@ -98,7 +102,17 @@ def find_layout(
     token = choose("--token-column", options.token_column, TOKEN_NAMES)
     tag = choose("--tag-column", options.tag_column, TAG_NAMES[source.target] + ANY_TAG_NAMES)
     sentence = choose("--sentence-column", options.sentence_column, _SENTENCE_NAMES)
-    free = {i: c for i, c in enumerate(columns) if i not in (token, tag, sentence) and any(c)}
+    features = {
+        name: i
+        for name, column in feature_columns(options, source.target).items()
+        if (i := choose("--features", column, ())) is not None
+    }
+    if tag in features.values():
+        if options.tag_column is not None:
+            raise source.error(line, "--features names the column of the tags. Leave it out there.")
+        tag = None
+    taken = (token, tag, sentence, *features.values())
+    free = {i: c for i, c in enumerate(columns) if i not in taken and any(c)}
     position, runs = None, []
     for i, column in list(free.items()):
         steps = _steps(column)
@@ -119,7 +133,7 @@ def find_layout(
         raise source.error(
             line,
             "each row needs a token and a tag in separate columns. Add the one that is missing, "
-            "or correct any --delimiter, --token-column or --tag-column that you gave.",
+            "or correct any --delimiter, --token-column, --tag-column or --features that you gave.",
         )
     if token is None:
         token = _guess_token(free)
@@ -137,6 +151,7 @@ def find_layout(
     if named is not None and named not in (token, tag):
         groups.append(named)
     roles = {"token": token, "tag": tag, "sentence": sentence}
+    roles |= {f"feature {name}": i for name, i in features.items()}
     source.report.columns = (
         ", ".join(
             f"{role} {i + 1}" + (f" ({header[i]})" if i < len(header) else "")
@@ -145,7 +160,7 @@ def find_layout(
         )
         + f", of {len(columns)}"
     )
-    return Layout(token, tag, position, sentence, groups)
+    return Layout(token, tag, position, sentence, groups, features)
 
 
 def _share(column: Column, test: Callable[[str], object]) -> float:
@@ -180,6 +195,8 @@ def fitness(column: Column, target: str) -> tuple[float, ...]:
         # Brackets are not read, but an error about them is better than word classes as entities.
         outside = "O" in values or entities or any(map(BRACKETED.fullmatch, values))
         return entities, bool(values - {"O"}), outside, not values & _CHUNKS
+    if target == "morph":
+        return bool(values), _share(column, is_features)
     universal = _share(column, lambda cell: cell in UPOS or cell in UNKNOWN) > 0.9
     tag_like = _share(column, str.isupper) > 0.5 or len(values) < len(column) / 10
     return bool(values), not entities, tag_like, universal == (target == "pos")

@@ -42,7 +42,13 @@ def cut_at_stops(source: Source, whole: Sentence) -> list[Sentence]:
         what = "no blank line ends a sentence, so sentences were cut at their stops"
         source.note(what, whole.lines[cut], words[cut])
     return [
-        Sentence(words[a:b], tags[a:b], whole.lines[a:b], None, whole.starts_document and a == 0)
+        Sentence(
+            words[a:b],
+            tags[a:b],
+            whole.lines[a:b],
+            starts_document=whole.starts_document and a == 0,
+            features={name: values[a:b] for name, values in (whole.features or {}).items()},
+        )
         for a, b in pairwise([0, *cuts, len(words)])
     ]
 

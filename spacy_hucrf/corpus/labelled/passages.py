@@ -8,8 +8,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from .offsets import same_text
-from .sentences import UPOS, not_upos
 from .source import Mention, Passage, Source
+from .tags import ANY_TAGS, tag_fault, write_tags
 
 INCORRECT_SPANS = "incorrect_spans"
 CUT = "spans that cut a token, left unknown"
@@ -34,12 +34,12 @@ def doc_from_passage(source: Source, passage: Passage, nlp: Language) -> Doc:
         if passage.rejected:
             doc.spans[INCORRECT_SPANS] = _align(source, passage, passage.rejected, doc)[0]
         return doc
+    tags: list[str | None] = [None] * len(doc)
     for span in kept:
-        if source.target == "pos" and span.label_ not in UPOS:
-            raise source.error(passage.line, not_upos(span.label_))
-        for token in span:
-            setattr(token, f"{source.target}_", span.label_)
-    return doc
+        if fault := tag_fault(span.label_, source.target):
+            raise source.error(passage.line, f"{fault} {ANY_TAGS}")
+        tags[span.start : span.end] = [span.label_] * len(span)
+    return write_tags(doc, source.target, tags)
 
 
 def _align(

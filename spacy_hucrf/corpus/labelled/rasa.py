@@ -13,7 +13,7 @@ from .source import Mention, Passage, Source, visible_files, whole_characters
 RASA_EXTRAS = {
     "synonym": ("synonyms", "entity_synonyms"),
     "regex": ("regexes", "regex_features"),
-    "lookup": ("lookup tables", "lookup_tables"),
+    "lookup": ("lookup tables (they can be lexicons)", "lookup_tables"),
 }
 _SUFFIXES = (".yml", ".yaml")
 _NLU = re.compile(r"""(?m)^\ufeff?["']?nlu["']?:[ \t]*(?:$|[\r#\[])""")
@@ -51,41 +51,45 @@ def members(folder: Path) -> list[Path]:
     ]
 
 
-def read_rasa_yaml(source: Source) -> Iterator[Passage]:
-    source.report.format = "Rasa YAML"
+def nlu_items(source: Source) -> list[yaml.Node]:
+    """The intents, lookup tables and so on. Nodes, unlike loaded values, know their lines."""
     try:
-        # Nodes, unlike loaded values, know their lines.
         documents = list(yaml.compose_all(source.text, yaml.SafeLoader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", error)
         line = mark.line + 1 if mark else 1
         raise source.error(line, f"not valid YAML ({problem}). Mend it.") from None
-    sections = [_get(document, "nlu") for document in documents]
-    items = [item for s in sections if isinstance(s, yaml.SequenceNode) for item in s.value]
+    sections = [value_of(document, "nlu") for document in documents]
+    return [item for s in sections if isinstance(s, yaml.SequenceNode) for item in s.value]
+
+
+def read_rasa_yaml(source: Source) -> Iterator[Passage]:
+    source.report.format = "Rasa YAML"
+    items = nlu_items(source)
     if not items and not source.member:
         raise source.error(1, "there is no `nlu:` list. Give the file that holds Rasa's examples.")
     for item in items:
         line = item.start_mark.line + 1
-        if (intent := _get(item, "intent")) is not None:
+        if (intent := value_of(item, "intent")) is not None:
             source.note("intents, dropped", line, f"{intent.value!r:.60}")
-            for line, example in _examples(source, item):
+            for line, example in examples_of(source, item):
                 yield _passage(source, line, whole_characters(source, line, example))
         for key, (what, _) in RASA_EXTRAS.items():
-            if (extra := _get(item, key)) is not None:
+            if (extra := value_of(item, key)) is not None:
                 source.note(f"{what}, dropped", line, f"{extra.value!r:.60}")
 
 
-def _get(node: yaml.Node, key: str) -> yaml.Node | None:
+def value_of(node: yaml.Node, key: str) -> yaml.Node | None:
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     return next((value for name, value in pairs if name.value == key), None)
 
 
-def _examples(source: Source, intent: yaml.Node) -> Iterator[tuple[int, str]]:
-    examples = _get(intent, "examples")
+def examples_of(source: Source, intent: yaml.Node) -> Iterator[tuple[int, str]]:
+    examples = value_of(intent, "examples")
     if isinstance(examples, yaml.SequenceNode):
         for item in examples.value:
-            node = _get(item, "text") or item
+            node = value_of(item, "text") or item
             line = node.start_mark.line + 1
             if not isinstance(node, yaml.ScalarNode):
                 raise source.error(line, "this example is not text. Write `examples: |` above it.")

@@ -8,10 +8,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...errors import HucrfError
+from ...targets import NO_FEATURES, TARGETS
 from ..language import blank
 from .archive import is_archive, unpacked
 from .columns import DELIMITERS
 from .docbin import read_docbin
+from .feature_columns import feature_columns
 from .foreign import refuse_binary
 from .formats import FORMATS, choose_format, folder_members
 from .mend import one_annotation_each, without_affixes
@@ -24,6 +26,7 @@ from .sentences import docs_from_sentences
 from .source import Passage, ReadOptions, Sentence, Source, whole_characters
 
 _DEFAULTS = ReadOptions()
+_WITH_COLUMNS = ("columns", "conllu")
 
 
 @dataclass
@@ -42,7 +45,8 @@ def read_labelled(
     `Doc`s with `has_unknown_spaces`, whose tokens spaCy keeps in training.
     """
     path = Path(path)
-    _check_choice("--target", target, ("ents", "tag", "pos"))
+    _check_choice("--target", target, TARGETS)
+    feature_columns(options, target)
     _check_choice("--format", options.format, FORMATS)
     _check_choice("--offsets", options.offsets, UNITS)
     _check_choice("--scheme", options.scheme, SCHEMES)
@@ -63,10 +67,11 @@ def read_labelled(
         )
     report = source.report
     report.count(docs, target)
-    if report.unknown == report.tokens and not any(INCORRECT_SPANS in doc.spans for doc in docs):
+    bare = report.unknown + report.labels[NO_FEATURES] * (target == "morph")
+    if bare == report.tokens and not any(INCORRECT_SPANS in doc.spans for doc in docs):
         raise HucrfError(
             f"{path} has no labels for --target {target}. Choose the target that the file is "
-            f"labelled for (ents, tag or pos), or check --tag-column and --lang.\n{report}"
+            f"labelled for ({', '.join(TARGETS)}), or check --tag-column and --lang.\n{report}"
         )
     return Labelled(docs, report)
 
@@ -87,7 +92,13 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:
     docs: list[Doc] = []
     placed: list[Placed] = []
     for file in files:
-        if (reader := choose_format(file).read) is None:
+        reader = choose_format(file).read
+        if source.options.features and reader not in (FORMATS[x].read for x in _WITH_COLUMNS):
+            raise HucrfError(
+                f"{file.path}: --features needs a token a row, as in CoNLL, CSV or CoNLL-U. Leave "
+                "it out. A .spacy file keeps its attributes without it."
+            )
+        if reader is None:
             docs += read_docbin(file, nlp.vocab)
             continue
         records = list(reader(file))

@@ -28,7 +28,8 @@ class ReadOptions:
 
     A column is a number counted from 1, a name in the header row, or a key of a JSON record.
     `labels` names the tags of a file that stores them as numbers from 0. `offsets` is what the
-    offsets of spans count: characters or utf-16.
+    offsets of spans count: characters or utf-16. `features` are other columns to keep for
+    templates, each as NAME=COLUMN.
     """
 
     format: str | None = None
@@ -41,6 +42,7 @@ class ReadOptions:
     header: bool | None = None
     labels: Sequence[str] = ()
     offsets: str | None = None
+    features: Sequence[str] = ()
 
 
 class Sentence(NamedTuple):
@@ -51,6 +53,7 @@ class Sentence(NamedTuple):
     lines: list[int]
     spaces: list[bool] | None = None
     starts_document: bool = False
+    features: dict[str, list[str]] | None = None  # other columns, by the attribute that they fill
 
 
 class Mention(NamedTuple):

@@ -8,6 +8,7 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 
 from ...errors import HucrfError
+from ...features.token_attributes import stored_extensions, stored_values, write_extension
 
 _PIECES = 50  # a document is cut up if it is over twice this fraction of the data
 _INSIDE = 1  # ENT_IOB of a token that continues an entity
@@ -65,8 +66,11 @@ def _cut(doc: Doc, size: float) -> Iterator[Doc]:
     if len(cuts) == 1:
         yield doc
         return
+    extensions = stored_extensions(doc)
     for start, end in pairwise([*cuts, len(doc)]):
         piece = doc[start:end].as_doc()
+        for name in extensions:
+            write_extension(piece, name, stored_values(doc[start:end], name))
         piece.has_unknown_spaces = doc.has_unknown_spaces
         for key, group in doc.spans.items():
             inside = (span for span in group if start <= span.start and span.end <= end)

@@ -1,0 +1,7 @@
+import numpy as np
+
+from .._rows import Block
+
+def contrastive_divergence(
+    theta: Block, bias: Block, rows: np.ndarray, hidden: int, rate: float, seed: int
+) -> int: ...

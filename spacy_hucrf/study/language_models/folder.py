@@ -1,0 +1,75 @@
+"""The folder that `hucrf embed` writes: a spaCy pipeline with vectors, and two files of ours."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import spacy
+from spacy.language import Language
+from spacy.vectors import Vectors
+
+from ... import layouts, storage
+from ...clusters.lexicon import FIRST_WORD, Lexicon, rows_of
+from ...corpus.shards import Shards
+from ...errors import HucrfError
+from ...storage import section
+from .blocks import BODY, Rows, padded
+from .senses import SENSE_LAYERS
+from .settings import EmbedSettings
+
+MODEL, WORD2VEC = "embedding.hucrf", "vectors.txt"
+OTHER_FILES = {WORD2VEC, "config.cfg", "meta.json", "tokenizer", "vocab"}
+
+
+def with_vectors(lang: str, words: list[str], vectors: np.ndarray) -> Language:
+    """A blank pipeline in which each word has its row of `vectors`."""
+    nlp = spacy.blank(lang)
+    keys = [nlp.vocab.strings.add(word) for word in words]  # Vectors alone would keep only hashes
+    nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings, data=vectors, keys=keys, name="vectors")
+    return nlp
+
+
+def write_folder(
+    out: Path,
+    shards: Shards,
+    lexicon: Lexicon,
+    words: Rows,
+    senses: dict[str, Rows],
+    settings: EmbedSettings,
+    figures: dict[str, float],
+) -> None:
+    vectors = words.values[FIRST_WORD:]
+    nlp = with_vectors(shards.lang, lexicon.words, vectors)
+    # The lexicon spells every digit as 0. Each number that the text had shares that row.
+    for i in np.flatnonzero((lexicon.row_of >= FIRST_WORD) & (shards.counts > 1)).tolist():
+        key = nlp.vocab.strings.add(shards.words[i])
+        nlp.vocab.vectors.add(key, row=int(lexicon.row_of[i]) - FIRST_WORD)
+    meta = {"settings": dataclasses.asdict(settings), "figures": figures, "normalises": True}
+    arrays = {"strings": storage.pack_strings(lexicon.words), "vectors": words.values}
+    arrays |= {f"senses/{name}": rows.values for name, rows in senses.items()}
+    with storage.atomic(out) as draft:
+        nlp.to_disk(draft)
+        storage.write(draft / MODEL, "embedding", meta, arrays)
+        with (draft / WORD2VEC).open("w", encoding="utf-8", newline="\n") as file:
+            file.write(f"{len(vectors)} {settings.width}\n")
+            numbers = " %.5g" * settings.width + "\n"
+            for word, vector in zip(lexicon.words, vectors.tolist(), strict=True):
+                file.write("_".join(word.split()) + numbers % tuple(vector))
+
+
+def occurrence_vectors(folder: str | Path, sentences: Iterable[Sequence[str]]) -> list[np.ndarray]:
+    """For each list of words, an array with each word's vector after the sense layer."""
+    sentences = list(sentences)
+    if any(isinstance(words, str) or not all(words) for words in sentences):
+        raise HucrfError('Pass a list of sentences, each a list of words: [["Hi", "Ann"]].')
+    meta, arrays = layouts.EMBEDDING.read(Path(folder) / MODEL)
+    settings = meta["settings"]
+    layer = SENSE_LAYERS[settings["senses"]](settings["width"], np.random.default_rng(0))
+    layer.weights = {name: Rows(values) for name, values in section(arrays, "senses").items()}
+    tokens = (word for words in sentences for word in (*words, ""))
+    known = storage.unpack_strings(arrays["strings"])
+    block = padded(rows_of(known, tokens, meta.get("normalises", False)))
+    vectors = layer(arrays["vectors"][block], block)[0][BODY]
+    ends = np.cumsum([len(words) + 1 for words in sentences], dtype=int)
+    return [own[:-1] for own in np.split(vectors, ends)[:-1]]

@@ -1,0 +1,1 @@
+"""Online training: one sparse update for each sequence. Start at _trainer.pyx."""

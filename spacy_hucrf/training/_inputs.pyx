@@ -1,0 +1,123 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False, auto_pickle=False
+"""From a sequence's tokens to their features after dropout, and on to their activations."""
+
+from libc.stdint cimport uint32_t
+from libc.string cimport memcpy, memset
+
+from .._features cimport Dense, View, draw
+from .._units cimport Terms
+from .._vector cimport current_ops
+
+
+cdef inline uint32_t threshold(float share) noexcept nogil:
+    """`draw` falls under this with probability `share`."""
+    return <uint32_t>(share * 4294967295.0)
+
+
+cdef class Inputs:
+    """Its buffers hold one sequence of up to `longest` tokens."""
+
+    def __init__(
+        self, Extractor extractor, Parameters parameters, settings, size_t longest, uint64_t seed
+    ):
+        self.extractor, self.parameters, self.random = extractor, parameters, seed
+        self.activation = Activation(parameters, False, learns_mixing=settings.rate_mixing > 0)
+        self.dropout, self.word_dropout = settings.dropout, settings.word_dropout
+        self.context_dropout = settings.context_dropout
+        self.H, self.n_dense = parameters.H, extractor.n_dense
+        self.n_extra = parameters.encoder_projection.n_rows
+        cdef size_t max_keys = longest * extractor.max_keys + 1
+        cdef Arena arena = Arena()
+        self.arena = arena
+        self.keys = <uint64_t*>arena.zeros(max_keys, sizeof(uint64_t))
+        self.weights = arena.floats(max_keys)
+        self.found = <Found*>arena.zeros(max_keys, sizeof(Found))
+        self.key_starts = <int32_t*>arena.zeros(longest + 1, sizeof(int32_t))
+        self.pretrained, self.a = arena.floats(longest * self.H), arena.floats(longest * self.H)
+        self.vectors = arena.floats(longest * self.n_dense)
+        self.has_vector = <uint8_t*>arena.zeros(longest * extractor.n_dense_templates, 1)
+        self.encoded = arena.floats(longest * self.n_extra)
+        self.links = <Link*>arena.zeros(extractor.max_links, sizeof(Link))
+        self.projected = <Projected*>arena.zeros(extractor.n_dense_templates + 1, sizeof(Projected))
+        self.work = arena.floats(self.H)
+
+    cdef void read(self, Batch batch, const int32_t* tokens, int n) noexcept nogil:
+        """Fill the keys, their weights and the vectors. What dropout spares is scaled up."""
+        cdef float boost = 1 / (1 - self.dropout)
+        cdef bint sees_mentions = draw(&self.random) >= self.context_dropout * 4294967295.0
+        cdef int t, k, count, end = 0
+        cdef Link link
+        memset(self.vectors, 0, n * self.n_dense * sizeof(float))
+        memset(self.has_vector, 0, n * self.extractor.n_dense_templates)
+        for t in range(n):
+            for k in range(self.extractor.links(batch, tokens[t], sees_mentions, self.links)):
+                if draw(&self.random) < threshold(self.word_dropout):
+                    continue
+                link = self.links[k]
+                count = self.extractor.word_keys(batch.words, link.word, link.view, self.keys + end)
+                self.read_vectors(batch, t, link, link.weight * boost)
+                end = self.keep(end, count, link.weight * boost)
+            count = self.extractor.token_keys(batch, tokens[t], self.keys + end)
+            end = self.key_starts[t + 1] = self.keep(end, count, boost)
+            self.activation.prefetch_keys(self.keys + self.key_starts[t], end - self.key_starts[t])
+
+    cdef inline void read_vectors(
+        self, Batch batch, int t, Link link, float weight
+    ) noexcept nogil:
+        cdef const View* view = &self.extractor.views[link.view]
+        cdef Dense dense
+        cdef int d
+        for d in range(view.first_dense, view.end_dense):
+            if draw(&self.random) >= threshold(self.dropout):
+                dense = self.extractor.dense[d]
+                self.has_vector[t * self.extractor.n_dense_templates + d] = True
+                current_ops().add_scaled(
+                    self.vectors + t * self.n_dense + dense.in_input,
+                    &batch.words.vectors[link.word, dense.in_word], weight, dense.width,
+                )
+
+    cdef inline int keep(self, int start, int count, float weight) noexcept nogil:
+        """Apply dropout to the `count` keys from `start` on, and return the end of those kept."""
+        cdef uint32_t dropped = threshold(self.dropout)
+        cdef int i, end = start
+        for i in range(start, start + count):
+            self.keys[end], self.weights[end] = self.keys[i], weight
+            end += draw(&self.random) >= dropped
+        return end
+
+    cdef void activate(self, int n) noexcept nogil:
+        cdef int t, d, start, H = self.H, n_templates = self.extractor.n_dense_templates
+        cdef Terms terms
+        cdef Dense dense
+        self.activation.find(self.keys, self.key_starts[n], self.found)
+        for t in range(n):
+            start = self.key_starts[t]
+            terms = Terms(
+                self.found + start, self.weights + start, self.key_starts[t + 1] - start,
+                self.projected, 0,
+            )
+            for d in range(n_templates):
+                dense = self.extractor.dense[d]
+                self.projected[terms.n_inputs] = Projected(
+                    self.vectors + t * self.n_dense + dense.in_input,
+                    self.parameters.projections.row(dense.in_input), dense.width,
+                )
+                terms.n_inputs += self.has_vector[t * n_templates + d]
+            self.projected[terms.n_inputs] = Projected(
+                self.encoded + t * self.n_extra, self.parameters.encoder_projection.row(0),
+                self.n_extra,
+            )
+            terms.n_inputs += self.n_extra > 0
+            memcpy(self.a + t * H, self.parameters.bias.row(0), H * sizeof(float))
+            self.activation.add(self.a + t * H, terms, self.pretrained + t * H, self.work)
+
+    cdef void move_dense(self, int to, int t) noexcept nogil:
+        """Overwrite an earlier token's dense inputs with those of token t."""
+        move_row(self.pretrained, self.H, to, t)
+        move_row(self.vectors, self.n_dense, to, t)
+        move_row(self.encoded, self.n_extra, to, t)
+
+
+cdef inline void move_row(float* matrix, int width, int to, int t) noexcept nogil:
+    memcpy(matrix + to * width, matrix + t * width, width * sizeof(float))

@@ -1,0 +1,3 @@
+from ._objective import Objective
+
+class Perceptron(Objective): ...

@@ -1,0 +1,31 @@
+from types import SimpleNamespace
+
+import numpy as np
+
+from .._decode import Moves
+from .._features import Batch, Extractor
+from .._parameters import Parameters
+from ._update import Penalty
+
+class Trainer:
+    def __init__(
+        self,
+        extractor: Extractor,
+        parameters: Parameters,
+        legal: Moves,
+        settings: SimpleNamespace,
+        *,
+        longest: int,
+        seed: int,
+        penalty: Penalty | None = None,
+    ) -> None: ...
+    def train(
+        self,
+        batch: Batch,
+        tokens: np.ndarray,
+        bounds: np.ndarray,
+        gold: np.ndarray,
+        masks: np.ndarray,
+        extra: np.ndarray | None = None,
+        d_extra: np.ndarray | None = None,
+    ) -> float: ...
