@@ -11,7 +11,8 @@ import peers
 import runs
 from bench import CROSSNER, Bench, dev_test, heading, row, sentences
 
-from spacy_hucrf.features.featurizer import DENSE, Featurizer
+from spacy_hucrf.features.compiling import DENSE
+from spacy_hucrf.features.featurizer import Featurizer
 from spacy_hucrf.features.words import WordTable
 from spacy_hucrf.pretrain.config import read_tagger_config
 

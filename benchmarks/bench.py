@@ -15,12 +15,13 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
 from spacy_hucrf import storage
-from spacy_hucrf.corpus.labelled import read_labelled, write_docs
+from spacy_hucrf.corpus.labelled import read_labelled, split_docs, write_docs
 from spacy_hucrf.corpus.named import CORPORA, load_named
 from spacy_hucrf.pipeline import scoring
 from spacy_hucrf.pipeline.reader import unannotated
 
 CROSSNER = ("politics", "music")
+SLOVENIAN = "sl-morph"  # UD's dev part, split into train and dev, and its test part
 
 
 class Bench:
@@ -68,6 +69,12 @@ class Bench:
         elif not path.exists() and whole in CROSSNER:
             source = self.data / "crossner" / whole / f"{part}.txt"
             write_docs(read_labelled(source, "ents", "en").docs, path)
+        elif not path.exists() and whole == SLOVENIAN:
+            dev, test = (
+                read_labelled(self.data / f"ud_sl/sl_ssj-ud-{each}.conllu", "morph", "sl").docs
+                for each in ("dev", "test")
+            )
+            write_docs((split_docs(dev, 0, ["dev"]) | {"test": test})[part], path)
         elif not path.exists():
             for each, labelled in load_named(whole, self.data, self.work / "downloads").items():
                 write_docs(labelled.docs, path.with_stem(each))
@@ -97,6 +104,8 @@ def sentences(doc: Doc) -> list:
 
 
 def target_of(name: str) -> str:
+    if name == SLOVENIAN:
+        return "morph"
     return "ents" if name in CROSSNER else CORPORA[name.partition(":")[0]].target
 
 

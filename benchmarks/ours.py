@@ -125,11 +125,14 @@ def theta(bench: Bench, system: System, name: str) -> Path:
         pretrainable(parse_templates(block["templates"]), settings),
         block.get("patterns", {}),
         block.get("hidden", 64),
-        block["trainer"].get("algorithm", "likelihood"),
+        block["trainer"],
     )
     labels = clusters(bench, system, name)
     taught = labels.name + system.teacher
-    path = bench.path("theta", taught, sorted(map(str, tagger[0])), *tagger[1:], settings)
+    trained = settings, settings.for_trainer(tagger.trainer)
+    path = bench.path(
+        "theta", taught, sorted(map(str, tagger.templates)), tagger.patterns, tagger.hidden, trained
+    )
     if not path.exists():
         with open_executor(bench.workers) as executor:
             text = shards(bench, system.text)

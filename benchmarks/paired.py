@@ -46,7 +46,10 @@ def work(train: Path, theta: Path, algorithm: str, rounds: int) -> Iterator[tupl
             for turn in turns:
                 start = time.process_time()
                 decoding = tagger.predict([example.predicted for example in turn])
-                yield f"{form}, {'warm' if number % 5 else 'new words'}", time.process_time() - start
+                yield (
+                    f"{form}, {'warm' if number % 5 else 'new words'}",
+                    time.process_time() - start,
+                )
                 answers.update(decoding.path.tobytes())
         yield f"{form}: the same answers", answers.hexdigest()
         tagger.compact()

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 import spacy
-from bench import Bench, evaluate, sentences, target_of
+from bench import SLOVENIAN, Bench, evaluate, sentences, target_of
 from spacy.cli.init_config import init_config
 from spacy.tokens import Doc, Span
 from spacy.training import biluo_to_iob, iob_to_biluo
@@ -171,9 +171,11 @@ def spacy_peer(bench: Bench, name: str, max_steps: int = 0) -> spacy.Language:
     folder = bench.path("spacy", name, max_steps)
     if not folder.exists():
         target = target_of(name)
-        config = init_config(
-            lang="en", pipeline=["ner" if target == "ents" else "tagger"], optimize="efficiency"
-        )
+        pipe = {"ents": "ner", "morph": "morphologizer"}.get(target, "tagger")
+        lang = "sl" if name == SLOVENIAN else "en"
+        config = init_config(lang=lang, pipeline=[pipe], optimize="efficiency")
+        if target == "morph":  # the data has no POS
+            config["training"]["score_weights"] |= {"morph_acc": 1.0, "pos_acc": None}
         if max_steps:
             config["training"] |= {"max_steps": max_steps + 1, "eval_frequency": max_steps}
         with storage.atomic(folder) as draft:

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from bench import CROSSNER, Bench, target_of
+from bench import SLOVENIAN, Bench, target_of
 
 from spacy_hucrf import storage
 from spacy_hucrf.corpus.labelled import write_docs
@@ -57,7 +57,9 @@ def _variables(bench: Bench, corpus: str) -> dict[str, Any]:
         found = {"corpus": corpus, "data_dir": bench.data}
     else:
         found = {"corpus": "mine"} | {part: bench.corpus(corpus, part) for part in PARTS}
-    raw = {} if corpus in CROSSNER else {"raw": _raw_text(bench, corpus)}
+    if corpus == SLOVENIAN:
+        found |= {"target": "morph", "lang": "sl"}
+    raw = {"raw": _raw_text(bench, corpus)} if corpus.partition(":")[0] in RAW else {}
     return found | raw | {"name": run_name(corpus), "workers": bench.workers}
 
 

@@ -10,9 +10,8 @@ cdef enum:
     PARAGRAPH = 2
     SEEKS_MENTIONS = 4
     LINE_BREAK = 8
-    # Entries of `Words` that are no word.
+    # The entry of `Words` that is no word.
     OUTSIDE = 0
-    HIDDEN = 1
     # A token's place in a lexicon's match.
     UNMATCHED = 0
     FIRST = 1

@@ -11,7 +11,6 @@ OFFSET_VIEW: int
 BAG_VIEW: int
 MENTION_VIEW: int
 MATCH_STARTS: tuple[int, int]
-N_RESERVED_WORDS: int
 VIEW: np.dtype
 FEATURE: np.dtype
 DENSE: np.dtype

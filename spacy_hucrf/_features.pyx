@@ -21,7 +21,6 @@ SPACE_FLAG, PARAGRAPH_FLAG, SEEKS_MENTIONS_FLAG = SPACE, PARAGRAPH, SEEKS_MENTIO
 LINE_BREAK_FLAG = LINE_BREAK
 OFFSET_VIEW, BAG_VIEW, MENTION_VIEW = OFFSET, BAG, MENTION
 MATCH_STARTS = FIRST, ONLY
-N_RESERVED_WORDS = 2
 
 # The structs of _features.pxd, for numpy.
 VIEW = np.dtype([
@@ -37,13 +36,12 @@ PART = np.dtype([(name, "i4") for name in ("of_token", "column", "offset", "is_f
 cdef class Words:
     """What is known of up to `capacity` word types. Entries are only ever added.
 
-    Word OUTSIDE stands for the positions outside a sequence, and HIDDEN has no features at all.
-    Attribute 0 is the lower-cased word.
+    Word OUTSIDE stands for the positions outside a sequence. Attribute 0 is the lower-cased word.
     `rows` and `stamps` belong to the scorer: a word's summed rows, and which scorer made them.
     """
 
     def __init__(self, int capacity, int n_attributes, int width, int n_views, int H):
-        self.table = Table(np.array([2**64 - 1, 2**64 - 2], np.uint64), capacity)
+        self.table = Table(np.array([2**64 - 1], np.uint64), capacity)
         self.attributes = aligned_zeros((capacity, (n_attributes + 7) // 8 * 8), np.uint64)
         self.attributes[OUTSIDE, :] = 1
         self.vectors = aligned_zeros((capacity, max(width, 1)))
@@ -217,7 +215,8 @@ cdef class Extractor:
     def hide_matches(self, Batch batch, float words, float matches, uint64_t seed):
         """For training: hide the words of a share of the lexicons' matches, or else the match.
 
-        The first teaches a model to trust the list, and the second to do without it.
+        The first teaches a model to trust the list, and the second to do without it. Words are
+        swapped for others of the batch, since a blank would itself show that there is a match.
         """
         cdef int t, lexicon
         cdef double chance = 1
@@ -230,7 +229,7 @@ cdef class Extractor:
                 if mark[0] == FIRST or mark[0] == ONLY:
                     chance = draw(&seed) / 4294967296.0
                 if chance < words:
-                    batch.word[t] = HIDDEN
+                    batch.word[t] = batch.word[draw(&seed) % batch.n_tokens]
                 elif chance < words + matches:
                     mark[0] = UNMATCHED
 

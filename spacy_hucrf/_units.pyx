@@ -8,7 +8,7 @@ Training, tagging and `explain` all use these two.
 from libc.stdint cimport int8_t
 from libc.string cimport memcpy, memset
 
-from ._vector cimport MAX_V, NEVER, Ops, current_ops, prefetch
+from ._vector cimport MAX_V, NEVER, current_ops, prefetch
 
 import numpy as np
 
@@ -45,18 +45,20 @@ cdef class Activation:
 
     cdef void find(self, const uint64_t* keys, int n, Found* found) noexcept nogil:
         """Look up features, and start fetching their rows."""
-        cdef int i, h, row
+        cdef int i, h, row, H = self.parameters.H
         cdef bint any_learned = self.parameters.table.size > 0
         cdef bint any_frozen = self.parameters.frozen.table.size > 0
+        cdef const int8_t* frozen = &self.parameters.frozen.rows[0, 0]
+        cdef const float* scales = &self.parameters.frozen.row_scales[0]
         for i in range(n):
             found[i].learned = row = self.parameters.table.get(keys[i]) if any_learned else -1
             if row >= 0:
-                for h in range(0, min(self.parameters.H, 64), 16):
+                for h in range(0, min(H, 64), 16):
                     prefetch(self.parameters.theta.row(row) + h)
             found[i].frozen = row = self.parameters.frozen.table.get(keys[i]) if any_frozen else -1
             if row >= 0:
-                prefetch(&self.parameters.frozen.rows[row, 0])
-                prefetch(&self.parameters.frozen.row_scales[row])
+                prefetch(frozen + <size_t>row * H)
+                prefetch(scales + row)
 
     cdef void add(self, float* a, Terms terms, float* pretrained, float* work) noexcept nogil:
         """Add the terms to `a`.
@@ -64,16 +66,15 @@ cdef class Activation:
         pretrained: (H,) gets the sum of the frozen rows, if there is a mixing matrix to apply
         work: (H,)
         """
-        cdef const Ops* ops = current_ops()
         cdef int i, H = self.parameters.H
         if self.mixes:
             memset(pretrained, 0, H * sizeof(float))
-            if self.add_frozen(pretrained, terms):
-                ops.add_product(a, pretrained, 1, self.parameters.mixing.row(0), H, H)
+            if Activation.add_frozen(self, pretrained, terms):
+                current_ops().add_product(a, pretrained, 1, self.parameters.mixing.row(0), H, H)
         else:
-            self.add_frozen(a, terms)
+            Activation.add_frozen(self, a, terms)
         for i in range(terms.n_inputs):
-            ops.add_product(
+            current_ops().add_product(
                 a, terms.inputs[i].values, 1, terms.inputs[i].rows, terms.inputs[i].width, H
             )
         if self.parameters.table.size:
@@ -83,19 +84,22 @@ cdef class Activation:
         """Returns how many of the features have a frozen row."""
         cdef const int8_t* rows[GROUP]
         cdef float weights[GROUP]
-        cdef int i, row, n_rows = 0, total = 0
+        cdef const int8_t* frozen = &self.parameters.frozen.rows[0, 0]
+        cdef const float* scales = &self.parameters.frozen.row_scales[0]
+        cdef int i, row, n_rows = 0, total = 0, H = self.parameters.H
         if self.parameters.frozen.table.size == 0:
             return 0
         for i in range(terms.n_features):
             row = max(terms.features[i].frozen, 0)  # no branch: it would be mispredicted
-            rows[n_rows] = &self.parameters.frozen.rows[row, 0]
-            weights[n_rows] = self.parameters.frozen.row_scales[row] * weight_of(terms, i)
+            rows[n_rows] = frozen + <size_t>row * H
+            weights[n_rows] = scales[row] * weight_of(terms, i)
             n_rows += terms.features[i].frozen >= 0
-            if n_rows == GROUP or (n_rows and i == terms.n_features - 1):
-                current_ops().add_rows_int8(out, rows, weights, n_rows, self.parameters.H)
-                total += n_rows
-                n_rows = 0
-        return total
+            if n_rows == GROUP:
+                current_ops().add_rows_int8(out, rows, weights, GROUP, H)
+                total, n_rows = total + GROUP, 0
+        if n_rows:
+            current_ops().add_rows_int8(out, rows, weights, n_rows, H)
+        return total + n_rows
 
     cdef void add_learned(self, float* a, Terms terms, float* work) noexcept nogil:
         cdef const float* rows[GROUP]

@@ -48,7 +48,8 @@ def cluster_command(
     from ..executor import open_executor
     from ..sections import Section
 
-    given = typed_flags(context, (field.name for field in fields(Settings))) | {"paths": paths}
+    given = typed_flags(context, (field.name for field in fields(Settings)))
+    given["paths"] = paths
     settings = Section.read(config).cluster(method, None, **given) if config else Settings(**given)
     with open_executor(workers, scheduler) as executor:
         labels = cluster(shards, out, method, settings, executor)

@@ -18,7 +18,7 @@ DENSE = ("vector", "pipeline_vector", "subword_vector")
 
 class Compiled(NamedTuple):
     by_view: list[list[Template]]  # those that read one word
-    token_templates: list[Template]  # the others
+    token_templates: list[Template]  # the others, flags last
     dense_rows: dict[Template, slice]  # of the projections
     extractor: Extractor
 
@@ -49,7 +49,7 @@ def compile_templates(
                 features += [(_seed(template), column) for column in columns[name]]
         runs.append((*view, first_feature, len(features), first_dense, len(dense)))
 
-    others = [t for t in templates if not t.of_one_word]
+    others = sorted((t for t in templates if not t.of_one_word), key=is_flag)
     has_line_starts = LINE_START in attributes_of(others)
     of_token = [*(f"lexicon:{name}" for name in lexicons), *[LINE_START] * has_line_starts, *given]
     parts: list[tuple[bool, int, int, bool]] = []

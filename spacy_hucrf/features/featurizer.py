@@ -8,7 +8,6 @@ from spacy.vectors import BaseVectors
 
 from .._features import (
     LINE_BREAK_FLAG,
-    N_RESERVED_WORDS,
     PARAGRAPH_FLAG,
     SEEKS_MENTIONS_FLAG,
     SPACE_FLAG,
@@ -163,9 +162,8 @@ class Featurizer:
             # Subword vectors come on top: they make a word dearer to learn again, not rarer.
             counted = n_dense - len(self.vector_columns["subword_vector"])
             capacity = CACHE_BYTES // (2 * n_views * width + 8 * n_columns + 4 * counted + 100)
-            needed = len(new) + N_RESERVED_WORDS
-            cache = Words(max(capacity, needed), n_columns, n_dense, n_views, width)
-            self._cache = cache if needed <= capacity else None
+            cache = Words(max(capacity, len(new) + 1), n_columns, n_dense, n_views, width)
+            self._cache = cache if len(new) < capacity else None
         # Entries are filled before their keys are added, as other threads read without the lock.
         start = cache.table.size
         for first in range(0, len(new), 10_000):

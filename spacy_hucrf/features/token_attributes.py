@@ -81,14 +81,18 @@ def read_extension(doc: Doc, name: str) -> list[Any]:
 
 
 def stored_values(tokens: Doc | Span, name: str) -> list[Any]:
-    data, name = tokens.doc.user_data, name.removeprefix(EXTENSION)
-    return [data.get((_USER_DATA, name, token.idx, None)) for token in tokens]
+    data = tokens.doc.user_data
+    return [data.get(_key(name, token)) for token in tokens]
 
 
 def write_extension(doc: Doc, name: str, values: Iterable[Any]) -> None:
     for token, value in zip(doc, values, strict=True):
         if value is not None:
-            doc.user_data[_USER_DATA, name.removeprefix(EXTENSION), token.idx, None] = value
+            doc.user_data[_key(name, token)] = value
+
+
+def _key(name: str, token: Token) -> Any:
+    return _USER_DATA, name.removeprefix(EXTENSION), token.idx, None
 
 
 def stored_extensions(doc: Doc) -> list[str]:

@@ -39,8 +39,8 @@ class TrainerSettings:
     dropout: float = 0.3
     word_dropout: float = 0.0
     context_dropout: float = 0.1
-    member_dropout: float = 0.3
-    match_dropout: float = 0.3
+    member_dropout: float = 0.1
+    match_dropout: float = 0.4
     join: float = 0.1
     lowercase: float = 0.0
     uppercase: float = 0.0

@@ -13,7 +13,7 @@ MAIN_SCORE = {target: info.score for target, info in TARGETS.items()}
 
 
 def _morph_key(token: Token, _: str) -> int:
-    return token.morph.key
+    return token.morph.key  # type: ignore[attr-defined]
 
 
 def score(examples: Iterable[Example], target: str, spans_key: str | None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What pre-training takes from the tagger's config, so that the two cannot disagree."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..configs import read_config
 from ..errors import HucrfError
@@ -14,7 +14,7 @@ class TaggerConfig(NamedTuple):
     templates: list[Template]
     patterns: dict[str, str]
     hidden: int = DEFAULT_HIDDEN
-    algorithm: str = "likelihood"
+    trainer: dict[str, Any] = {}  # never changed in place
     code: Path | None = None  # a file that registers word attributes
 
 
@@ -31,10 +31,11 @@ def read_tagger_config(path: Path, component: str = "", code: Path | None = None
     block = components[component]
     default = TARGETS.get(block.get("target"), TARGETS["ents"]).templates
     check_hidden(hidden := block.get("hidden", DEFAULT_HIDDEN))
+    TrainerSettings.from_config(trainer := dict(block.get("trainer", {})))
     return TaggerConfig(
         parse_templates(block.get("templates") or [default]),
         dict(block.get("patterns", {})),
         hidden,
-        TrainerSettings.from_config(block.get("trainer", {})).algorithm,
+        trainer,
         code and code.absolute(),
     )

@@ -70,7 +70,7 @@ def pretrain(
     text, labels = Shards(shards), PseudoLabels(clusters)
     labels.check(text)
     words = WordTable.from_clusters(clusters)
-    templates, patterns, hidden, algorithm, _ = tagger
+    templates, patterns, hidden, trainer, _ = tagger
     import_code(tagger.code)
     covered = pretrainable(templates, settings)
     if not covered:
@@ -92,7 +92,7 @@ def pretrain(
         Featurizer(covered, patterns, words),
         Scheme(map(str, range(labels.n_labels)), spans=False),
         hidden,
-        settings.for_trainer(algorithm),
+        settings.for_trainer(trainer),
         settings.seed,
     )
     task = partial(Task, text.path, labels.path, checkpoint, tagger, settings)

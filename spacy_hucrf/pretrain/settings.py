@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import HucrfError, check_settings
 from ..model.settings import TrainerSettings
 
+AS_TAGGER = "tagger"  # for `trainer`: the tagger's own algorithm and scales
 _RANGES = {
     "max_rows": (1, 50_000_000),
     "epochs": (0, 10**6),
@@ -27,7 +28,7 @@ class PretrainSettings:
     replicas: int = 2
     seed: int = 0
     templates: str = "spellings"  # which of the tagger's θ covers
-    trainer: dict[str, Any] = field(default_factory=dict)
+    trainer: dict[str, Any] | str = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_settings(self, _RANGES, _CHOICES)
@@ -40,18 +41,26 @@ class PretrainSettings:
                 _is_share(self.word_dropout) and self.word_dropout < 1,
                 "from 0 to under 1",
             ),
-            ("trainer", isinstance(self.trainer, dict), "a section of trainer settings"),
+            (
+                "trainer",
+                isinstance(self.trainer, dict) or self.trainer == AS_TAGGER,
+                f'a section, or "{AS_TAGGER}"',
+            ),
         ):
             if not valid:
                 flag = name.replace("_", "-")
                 raise HucrfError(f"--{flag} must be {wanted}, not {getattr(self, name)!r}.")
-        self.for_trainer("likelihood")
+        self.for_trainer({})
 
-    def for_trainer(self, algorithm: str) -> TrainerSettings:
-        """algorithm: the tagger's, for when `trainer` names none"""
+    def for_trainer(self, tagger: dict[str, Any]) -> TrainerSettings:
+        """tagger: its `trainer` setting, whose algorithm serves unless ours names one"""
         own = {name: getattr(self, name) for name in ("transitions", "dropout", "word_dropout")}
-        defaults = {"algorithm": algorithm, "margin": 0}
-        return TrainerSettings.from_config(defaults | self.trainer | own | {"init_theta": 0.0})
+        if isinstance(self.trainer, dict):
+            tagger = {
+                "algorithm": tagger.get("algorithm", "likelihood"),
+                "margin": 0,
+            } | self.trainer
+        return TrainerSettings.from_config(tagger | own | {"init_theta": 0.0})
 
 
 def _is_share(value: object) -> bool:

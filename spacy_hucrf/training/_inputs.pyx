@@ -15,6 +15,14 @@ cdef inline uint32_t threshold(float share) noexcept nogil:
     return <uint32_t>(share * 4294967295.0)
 
 
+cdef int n_before_flags(Extractor extractor) noexcept nogil:
+    """The token templates that give a key at every token. The flags follow them."""
+    cdef int n = extractor.n_token_templates
+    while n and extractor.parts[extractor.token_templates[n - 1].first_part].is_flag:
+        n -= 1
+    return n
+
+
 cdef class Inputs:
     """Its buffers hold one sequence of up to `longest` tokens."""
 
@@ -46,7 +54,7 @@ cdef class Inputs:
         """Fill the keys, their weights and the vectors. What dropout spares is scaled up."""
         cdef float boost = 1 / (1 - self.dropout)
         cdef bint sees_mentions = draw(&self.random) >= self.context_dropout * 4294967295.0
-        cdef int t, k, count, end = 0
+        cdef int t, k, count, flags, end = 0, n_steady = n_before_flags(self.extractor)
         cdef Link link
         memset(self.vectors, 0, n * self.n_dense * sizeof(float))
         memset(self.has_vector, 0, n * self.extractor.n_dense_templates)
@@ -59,7 +67,11 @@ cdef class Inputs:
                 self.read_vectors(batch, t, link, link.weight * boost)
                 end = self.keep(end, count, link.weight * boost)
             count = self.extractor.token_keys(batch, tokens[t], self.keys + end)
-            end = self.key_starts[t + 1] = self.keep(end, count, boost)
+            flags, end = end + n_steady, self.keep(end, n_steady, boost)
+            for k in range(count - n_steady):  # without its flag, a token would seem to lack it
+                self.keys[end], self.weights[end] = self.keys[flags + k], 1
+                end += 1
+            self.key_starts[t + 1] = end
             self.activation.prefetch_keys(self.keys + self.key_starts[t], end - self.key_starts[t])
 
     cdef inline void read_vectors(

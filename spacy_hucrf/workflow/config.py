@@ -102,7 +102,7 @@ def fitted_config(settings: Settings) -> Config:
         tagger.setdefault("trainer", {})["init_theta"] = GAUSSIAN
         if SECTION not in config:
             tagger["trainer"]["init_V"] = sectionless.GAUSSIAN_V
-    config.setdefault(SECTION, sectionless.implied_section(parsed.algorithm))
+    config.setdefault(SECTION, sectionless.implied_section(parsed.trainer.get("algorithm")))
 
     training = config["training"]
     weights = dict.fromkeys([*MAIN_SCORE.values(), "ents_p", "ents_r", "ents_per_type"], None)

@@ -7,7 +7,7 @@ from ..sections import LABELS
 GAUSSIAN_V = 0.01  # under --vars.pretrain gaussian
 
 
-def implied_section(algorithm: str) -> dict[str, Any]:
+def implied_section(algorithm: str | None) -> dict[str, Any]:
     """The perceptron brought the paper's clustering and pre-training with it."""
     if algorithm != "perceptron":
         return {}

@@ -169,7 +169,13 @@ def pretrain(s: Settings) -> None:
         s,
         "pretrain",
         write_theta,
-        values=(covered, tagger.patterns, tagger.hidden, tagger.algorithm, settings),
+        values=(
+            covered,
+            tagger.patterns,
+            tagger.hidden,
+            settings.for_trainer(tagger.trainer),
+            settings,
+        ),
         inputs=[s.clusters, s.code_file],
         outputs=[s.theta],
     )

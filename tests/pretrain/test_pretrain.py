@@ -39,7 +39,7 @@ def corpus(tmp_path_factory):
 
 
 def run(corpus, out, executor=None, algorithm="likelihood", templates=TEMPLATES, **settings):
-    tagger = TaggerConfig(parse_templates(templates), {"x": "a"}, 20, algorithm)
+    tagger = TaggerConfig(parse_templates(templates), {"x": "a"}, 20, {"algorithm": algorithm})
     settings = PretrainSettings(**{"epochs": 3, "replicas": 2, "subsample": 1} | settings)
     shards, clusters = corpus / "shards", corpus / "clusters"
     return pretrain(shards, clusters, out, tagger, settings, executor or Executor())
@@ -209,7 +209,7 @@ def test_damaged_inputs_are_refused(corpus, theta, tmp_path, name):
 def test_settings_come_from_the_taggers_config(tmp_path):
     nlp = toy.blank(templates=TEMPLATES, trainer={"algorithm": "perceptron"})
     nlp.config.to_disk(tmp_path / "config.cfg")
-    expected = TaggerConfig(parse_templates(TEMPLATES), {}, 20, "perceptron")
+    expected = TaggerConfig(parse_templates(TEMPLATES), {}, 20, toy.pipe(nlp)._trainer)
     assert read_tagger_config(tmp_path / "config.cfg") == expected
     spacy.blank("en").config.to_disk(tmp_path / "config.cfg")
     with pytest.raises(HucrfError, match="needs a component"):

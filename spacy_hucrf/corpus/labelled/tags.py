@@ -33,7 +33,8 @@ def write_tags(doc: Doc, attribute: str, tags: Sequence[str | None]) -> Doc:
     """None is unknown."""
     add = doc.vocab.morphology.add if attribute == "morph" else doc.vocab.strings.add
     ids = {tag: add(tag) if tag else 0 for tag in set(tags)}
-    return doc.from_array([attribute.upper()], np.array([ids[tag] for tag in tags], np.uint64))
+    values = np.array([ids[tag] for tag in tags], np.uint64)
+    return doc.from_array([attribute.upper()], values)  # type: ignore[arg-type]
 
 
 def read_tags(doc: Doc, attribute: str) -> list[str | None]:
