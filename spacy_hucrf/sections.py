@@ -37,8 +37,10 @@ class Section:
         """A subsection named after the method overrides the rest, and `given` overrides both."""
         shared = self._values.get("cluster", {})
         self._check_names(f"{SECTION}.cluster", shared, [*_names(ClusterSettings), *METHODS])
+        for name in METHODS:
+            own = shared.get(name, {})
+            self._check_names(f"{SECTION}.cluster.{name}", own, _names(ClusterSettings))
         own = shared.get(method, {})
-        self._check_names(f"{SECTION}.cluster.{method}", own, _names(ClusterSettings))
         values = {name: x for name, x in {**shared, **own}.items() if name not in METHODS}
         for name in _COUNTS:
             if values.get(name) == LABELS and name not in given:

@@ -13,6 +13,7 @@ MAX_ENTRY_CHARACTERS = 1000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _JSON = re.compile(r'\s*(\[\s*[{"]|\{\s*")[^\n]*("\s*[:,\]]|",?\s*\n)')
+_RASA_MARKDOWN = re.compile(r"(?m)^## ?(lookup|intent):")
 _SPACE_BEFORE_COUNT = re.compile(r"(?<=[,;]) (?=[\d.,]++$)")
 # What shows that a line has cells. A name's own comma or semicolon has a space and a word after it,
 # as in "Washington, D.C.", or stands between digits, as in "2,4-D".
@@ -61,6 +62,11 @@ def _read_lines(path: Path) -> list[str]:
             )
     if _JSON.match(text[: 2 * MAX_ENTRY_CHARACTERS]):
         raise HucrfError(f"{path}, line 1: this is JSON. Give a file with one entry a line.")
+    if heading := _RASA_MARKDOWN.search(text):
+        raise HucrfError(
+            f"{path}, line {text.count(chr(10), 0, heading.start()) + 1}: this is Rasa's Markdown. "
+            "Give its YAML, or a file with one entry a line."
+        )
     lines = [line.strip(" ") for line in lines if line.strip()]
     bare = [_QUOTED.sub("q", line) for line in lines]
     is_table = path.suffix.lower() in (".csv", ".tsv")

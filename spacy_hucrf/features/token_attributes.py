@@ -69,7 +69,8 @@ def lacking(name: str, fault: str) -> HucrfError:
     )
     return HucrfError(
         f"The tagger's templates read token.{name}, and {fault}. {cure} In training, list that "
-        "component in `annotating_components`, or use data that holds the attribute."
+        "component in `annotating_components`. Attributes in the labelled data reach the tagger "
+        "through spacy_hucrf.Corpus.v1 and `hucrf evaluate`, and not through spaCy's own reader."
     )
 
 

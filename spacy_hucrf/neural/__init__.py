@@ -1,1 +1,1 @@
-"""The former home of the language models, which are in study/."""
+"""Names from version 0.1. What they name is now in study/ and pipeline/."""

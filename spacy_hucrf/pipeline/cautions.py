@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..errors import warn
+from ..features.token_attributes import read_given
 from .decoding import spell_from
 from .gold import ANNOTATED_LABELS, Gold
 from .survey import Reason, groups, lost_gold
@@ -21,6 +22,7 @@ from .survey import Reason, groups, lost_gold
 # right after loading, once the data has shown an old label, and if the same Docs then come round
 # again. Mixed data has short runs too.
 _RUN_AFTER_LOADING, _RUN_IN_TRAINING, _RUN_OF_EPOCHS = 5, 100, 20
+_UNVARYING_TOKENS = 20_000
 
 
 class LostGold:
@@ -82,6 +84,30 @@ class Forgetting:
                 f"again with the setting `annotated_labels` = {sorted(self._new)}. Otherwise "
                 "mix in examples of the old labels."
             )
+
+
+class Unvarying:
+    """Notices an attribute that keeps one value, as an extension does if nothing sets it."""
+
+    def __init__(self, name: str, requires: Iterable[str]) -> None:
+        self._name, self._n_tokens = name, 0
+        self._seen: dict[str, set[int]] = {x.removeprefix("token."): set() for x in requires}
+
+    def check(self, examples: Sequence[Example]) -> None:
+        if not self._seen:
+            return
+        values = read_given([example.predicted for example in examples], list(self._seen))
+        self._n_tokens += len(values)
+        for (attribute, seen), column in zip(list(self._seen.items()), values.T, strict=True):
+            seen.update(np.unique(column).tolist())
+            if len(seen) > 1 or self._n_tokens >= _UNVARYING_TOKENS:
+                del self._seen[attribute]
+            if len(seen) == 1 and self._n_tokens >= _UNVARYING_TOKENS:
+                warn(
+                    f"'{self._name}' reads token.{attribute}, which has had one value in "
+                    f"{self._n_tokens:,} tokens of training. If a component sets it, list that in "
+                    "`annotating_components`."
+                )
 
 
 def warn_if_boxed_in(tagger: Any) -> bool:

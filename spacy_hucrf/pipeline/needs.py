@@ -5,27 +5,41 @@ from functools import partial
 from typing import Any
 
 from spacy.language import FactoryMeta, Language
+from spacy.pipeline import AttributeRuler
 
+from ..errors import HucrfError
 from ..features.token_attributes import is_computed
 from ..targets import TARGETS
 from .tagger import HucrfTagger
 
 
+def _assigns(nlp: Language, name: str, pipe: object) -> list[str]:
+    if isinstance(pipe, HucrfTagger):
+        own = [] if pipe.spans_key else [f"token.{TARGETS[pipe.target].attribute}"]
+        return own + ["doc.ents", "token.ent_iob"] * (own == ["token.ent_type"])
+    if isinstance(pipe, AttributeRuler):  # which declares nothing
+        return ["token.tag", "token.pos", "token.lemma", "token.morph"]
+    declared = list(nlp.get_pipe_meta(name).assigns)
+    return declared + ["token.ent_type"] * ("doc.ents" in declared)
+
+
 def given_annotation(nlp: Language) -> list[str]:
     """What templates read and no earlier component says it sets, so that the data must bring it.
 
-    A tagger's own target is never among them: that would be its answer.
+    That is never what the tagger or a later component sets: it would be their answer.
     """
     assigned: set[str] = set()
-    needed: dict[str, None] = {}
+    needed: dict[str, str] = {}  # with the tagger that reads it
     for name, pipe in nlp.pipeline:
+        own = _assigns(nlp, name, pipe)
+        if late := [x for x in own if x in needed and not isinstance(pipe, AttributeRuler)]:
+            raise HucrfError(
+                f"'{needed[late[0]]}' reads {late[0]}, which '{name}' sets only after it. Put "
+                f"'{name}' first in the pipeline."
+            )
+        assigned.update(own)
         if isinstance(pipe, HucrfTagger):
-            own = f"token.{TARGETS[pipe.target].attribute}"
-            needed |= dict.fromkeys(x for x in pipe.requires if x not in assigned and x != own)
-            assigned.add(own)
-        else:
-            assigned.update(nlp.get_pipe_meta(name).assigns)
-            assigned.update(["token.ent_type"] if "doc.ents" in assigned else [])
+            needed |= {x: name for x in pipe.requires if x not in assigned}
     names = (name.removeprefix("token.") for name in needed)
     return [name for name in names if not is_computed(name)]
 
@@ -40,11 +54,10 @@ def _pipe_meta(nlp: Language, name: str) -> FactoryMeta:
     meta, pipe = type(nlp).get_pipe_meta(nlp, name), dict(nlp.components).get(name)
     if not isinstance(pipe, HucrfTagger):
         return meta
-    changes: dict[str, Any] = {"requires": pipe.requires}
+    changes: dict[str, Any] = {"requires": pipe.requires, "assigns": _assigns(nlp, name, pipe)}
     if pipe.target == "morph":
         weights = {"morph_acc": 1.0, "morph_per_feat": None}
         changes |= {
-            "assigns": ["token.morph"],
             "default_score_weights": weights,
             "scores": [*weights],
         }

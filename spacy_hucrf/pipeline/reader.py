@@ -43,8 +43,10 @@ def create_reader(
             )
         credit_teacher(nlp.meta, Path(path))
         rng, given = np.random.default_rng(0), given_annotation(nlp)
+        # Those attributes belong to the gold tokens, unless the tokenizer is to set them all.
+        share = 0 if given and retokenize < 1 else retokenize
         for reference in Corpus(path).read_docbin(nlp.vocab, files):
-            if rng.random() < retokenize and not given:  # which belongs to the gold tokens
+            if rng.random() < share:
                 yield Example(nlp.make_doc(reference.text), reference)
             else:
                 yield Example(unannotated(reference, given), reference)

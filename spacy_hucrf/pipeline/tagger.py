@@ -32,7 +32,7 @@ from ..model.scheme import Scheme, check_size
 from ..model.settings import TrainerSettings, check_hidden
 from ..targets import TARGETS
 from . import confidence, inspection, scoring
-from .cautions import Forgetting, LostGold, warn_if_boxed_in
+from .cautions import Forgetting, LostGold, Unvarying, warn_if_boxed_in
 from .decoding import Decoding, spell_from
 from .gold import Gold, collect_labels, joined, label_indices, negative_spans, read_gold
 from .learning import learn
@@ -52,6 +52,7 @@ class HucrfTagger(Pipe):
     """Tags with a hidden-unit CRF. Make it with `nlp.add_pipe("hucrf_tagger")`."""
 
     _told_boxed_in = False
+    _tokenizer: Callable[[str], Doc] | None = None
 
     def __init__(
         self,
@@ -158,6 +159,7 @@ class HucrfTagger(Pipe):
         self._adopt(model)
         self._lost_gold = LostGold(self.name, self.target, model.featurizer.normalises)
         self._forgetting = Forgetting(self.name, model.trained_labels, loaded)
+        self._unvarying = Unvarying(self.name, self.requires)
 
     # Tagging
 
@@ -287,7 +289,7 @@ class HucrfTagger(Pipe):
             lexicons=lexicons or {},
             subwords=subwords,
         )
-        self._crf = None
+        self._crf, self._tokenizer = None, nlp.tokenizer if nlp else self._tokenizer
         if labels is None:
             labels = collect_labels(get_examples(), self.target, self.spans_key)
         for label in labels:
@@ -343,6 +345,7 @@ class HucrfTagger(Pipe):
             return losses
         gold = self._gold(examples)
         self._lost_gold.check(examples, self.spans_key, "this batch alone")
+        self._unvarying.check(examples)
         if self.target == "ents" and self.annotated_labels is None:
             self._forgetting.check(examples, gold)
         ids = gold.labels[gold.known & (gold.labels != 0)]
@@ -387,8 +390,17 @@ class HucrfTagger(Pipe):
             model.temperature = confidence.fit_temperature(decoding.run(), self._gold(examples))
         return model.temperature
 
-    def set_lexicon(self, name: str, entries: Iterable[str] | Path) -> None:
-        """Replace a lexicon of the trained model with these entries, or with those of a file."""
+    def set_lexicon(
+        self,
+        name: str,
+        entries: Iterable[str] | Path,
+        *,
+        tokenizer: Callable[[str], Doc] | None = None,
+    ) -> None:
+        """Replace a lexicon of the trained model with these entries, or with those of a file.
+
+        tokenizer: for the entries, if not that of the pipeline in which the tagger was made
+        """
         featurizer = self._ready.featurizer
         if name not in featurizer.lexicons:
             raise HucrfError(
@@ -398,7 +410,7 @@ class HucrfTagger(Pipe):
         texts = (
             read_entries(entries, name) if isinstance(entries, Path) else checked_entries(entries)
         )
-        tokenizer = self._tokenizer or Language(self.vocab).make_doc
+        tokenizer = tokenizer or self._tokenizer or Language(self.vocab).make_doc
         featurizer.set_lexicon(name, hash_lexicon(texts, tokenizer, featurizer.normalises))
 
     def compact(self) -> None:
@@ -457,8 +469,10 @@ class HucrfTagger(Pipe):
         return self._load(*storage.read(file, "model"), file)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rebuilt = ("_crf", "_target", "_lost_gold", "_forgetting")
+        rebuilt = ("_crf", "_target", "_lost_gold", "_forgetting", "_unvarying")
         state = {key: x for key, x in vars(self).items() if key not in rebuilt}
+        if self._crf and not self._crf.featurizer.lexicons:
+            state["_tokenizer"] = None
         return _unpickle, (type(self), self.name, state, self.to_bytes())
 
 

@@ -30,17 +30,25 @@ def parse(arguments: Sequence[str], known: Mapping[str, Any]) -> tuple[dict[str,
             if name not in known:
                 raise HucrfError(f"project.yml has no variable '{name}'. Check its spelling.")
             if not equals:
-                value = queue.pop(0) if queue and not queue[0].startswith("--") else "true"
+                value = "true" if not queue or _is_flag(queue[0]) else queue.pop(0)
             variables[name] = value
         else:
             others.append(argument)
     return variables, others
 
 
+def _is_flag(argument: str) -> bool:
+    return argument == "-F" or (argument.startswith("--") and " " not in argument)
+
+
 def escaped(value: str) -> str:
     """spaCy pastes a value into JSON, and then splits it like a shell, escaping for neither."""
     for_shell = value.replace("\\", "\\\\").replace('"', '\\"')
-    return json.dumps(for_shell, ensure_ascii=False)[1:-1].replace("$", "\\u0024")
+    return (
+        json.dumps(for_shell, ensure_ascii=False)[1:-1]
+        .replace("$", "\\u0024")
+        .replace("--", "\\u002d-")
+    )
 
 
 def lacking(variables: Mapping[str, Any]) -> Iterator[str]:

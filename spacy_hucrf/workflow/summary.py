@@ -42,9 +42,10 @@ def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
     spans = [s for d in docs for s in (d.sents if d.has_annotation("SENT_START") else [d[:]])]
     example = min(spans, key=lambda span: (not span.ents, abs(len(span) - _EXAMPLE_TOKENS)))
     example, given = example[: 3 * _EXAMPLE_TOKENS], given_annotation(nlp)
-    shown = nlp(
-        unannotated(example.as_doc(copy_user_data=True), given) if given else example.text.strip()
-    )
+    if given:  # which the sentence alone may lack
+        shown = nlp(unannotated(example.doc, given))[example.start : example.end].as_doc()
+    else:
+        shown = nlp(example.text.strip())
     needs = f"It tags Docs on which you have set {', '.join(f'token.{name}' for name in given)}."
     url = plugin_url()
     install = f"pip install {shlex.quote(str(wheel.absolute()))}"

@@ -9,7 +9,8 @@ import toy
 from spacy.tokens import Doc, DocBin, Token
 from spacy.training import Example
 
-from spacy_hucrf import HucrfError
+from spacy_hucrf import HucrfError, HucrfWarning
+from spacy_hucrf.pipeline.needs import given_annotation
 from spacy_hucrf.pipeline.reader import create_reader
 
 # The keyword of a Doc, the value that marks an entity, and the other one.
@@ -105,6 +106,22 @@ def test_the_reader_gives_gold_attributes_only_if_nothing_sets_them(
     (example,) = create_reader(tmp_path / "data.spacy")(nlp)
     assert example.predicted.has_annotation("TAG") == kept
     assert not example.predicted.has_annotation("POS")
+
+
+def test_a_later_component_never_gets_its_gold_labels():
+    nlp = toy.blank(templates=["pos[0]"])
+    nlp.add_pipe("hucrf_tagger", "later", config={"target": "pos"})
+    with pytest.raises(HucrfError, match="Put 'later' first"):
+        given_annotation(nlp)
+    nlp.add_pipe("attribute_ruler", first=True)
+    assert given_annotation(nlp) == []
+
+
+def test_an_attribute_that_never_varies_is_warned_of(monkeypatch):
+    monkeypatch.setattr("spacy_hucrf.pipeline.cautions._UNVARYING_TOKENS", 100)
+    Token.set_extension("bold", default=False, force=True)
+    with pytest.warns(HucrfWarning, match="token._.bold, which has had one value"):
+        toy.train(toy.blank(templates=["lower[0]", "_.bold[0]"]))
 
 
 def name_list(nlp, rng, newline="\n"):

@@ -87,6 +87,14 @@ def test_a_refusal_leaves_the_lexicon_as_it_was(tmp_path, name, entries, message
     assert tagger.to_bytes() == before
 
 
+def test_entries_are_split_by_the_tokenizer_that_training_had(tmp_path):
+    nlp = trained(tmp_path)
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, text.replace("_", " ").split())
+    toy.train(nlp, epochs=0)
+    toy.pipe(nlp).set_lexicon("song", ["new_song"])
+    assert toy.pipe(nlp).predict([nlp.make_doc("new_song")]).batch.token_attributes.all()
+
+
 def test_the_command_takes_rasas_lookup_table(tmp_path):
     trained(tmp_path).to_disk(tmp_path / "model")
     (tmp_path / "nlu.yml").write_text(RASA)
@@ -101,6 +109,9 @@ def test_lookup_tables_are_chosen_by_name(tmp_path):
     assert read_entries(tmp_path, "city") == ["Oslo"]
     with pytest.raises(HucrfError, match="It has: song, city"):
         read_entries(tmp_path / "nlu.yml", "town")
+    (tmp_path / "nlu.md").write_text("## lookup:city\n- Oslo\n")
+    with pytest.raises(HucrfError, match="line 1: this is Rasa's Markdown"):
+        read_entries(tmp_path / "nlu.md", "city")
     tables = [{"name": "city", "elements": ["Rome"]}]
     (tmp_path / "old.json").write_text(json.dumps({"rasa_nlu_data": {"lookup_tables": tables}}))
     assert read_entries(tmp_path / "old.json", "town") == ["Rome"]

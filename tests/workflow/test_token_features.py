@@ -60,8 +60,8 @@ def test_convert_keeps_the_columns(project, hucrf):
     (doc,) = read_labelled("a.spacy", "ents").docs
     assert (read_extension(doc, "_.font"), doc[1].pos_) == (["bold", "_"], "VERB")
     write_conllu("a.conllu")
-    doc = read_labelled("a.conllu", "pos", options=ReadOptions(features=["lemma", "rel=8"])).docs[0]
-    assert (doc[0].lemma_, read_extension(doc, "_.rel")[0]) == (doc[0].text[:2], "root")
+    doc = read_labelled("a.conllu", "pos", options=ReadOptions(features=["lemma", "dep"])).docs[0]
+    assert (doc[0].lemma_, doc[0].dep_) == (doc[0].text[:2], "root")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,31 @@ def test_bad_feature_columns_are_refused(project, file, features, message):
     Path("a.jsonl").write_text('{"text": "Al", "spans": [[0, 2, "PER"]]}')
     with pytest.raises(HucrfError, match=message):
         read_labelled(file, "ents", options=ReadOptions(tag_column=4, features=features))
+
+
+@pytest.mark.parametrize(
+    ("content", "target", "options"),
+    [
+        ("word,pos,tag\nAnn,NNP,B-PER\nran,VBD,O\n", "ents", {"features": ["tag"]}),
+        ("Ann NNP B-NP B-PER\nran VBD B-VP O\n", "ents", {"features": ["tag=2", "chunk=4"]}),
+        ("1\tAnn\t_\tX\t_\t_\t0\troot\t_\tNER=B-PER\n", "ents", {"features": ["misc"]}),
+        ("1\tAnn\t_\tX\t_\t_\t0\troot\t_\t_\n", "tag", {"features": ["pos"], "tag_column": 4}),
+    ],
+)
+def test_the_labels_are_never_a_feature(project, content, target, options):
+    Path("a.txt").write_text(content)
+    with pytest.raises(HucrfError, match="names the column of the tags"):
+        read_labelled("a.txt", target, options=ReadOptions(**options))
+
+
+def test_unknown_features_differ_from_none(project):
+    Path("a.jsonl").write_text('{"tokens": ["Ann", "ran", "x"], "feats": ["A=B", null, "_"]}')
+    Path("a.txt").write_text("Ann A=B B-PER\nran - O\nx _ O\n")
+    for read in (
+        read_labelled("a.jsonl", "morph"),
+        read_labelled("a.txt", "ents", options=ReadOptions(features=["morph=2"])),
+    ):
+        assert [token.has_morph() for token in read.docs[0]] == [True, False, True]
 
 
 def test_morphology_from_conllu_to_the_tokens(run):

@@ -189,7 +189,7 @@ def test_the_launcher_passes_any_text_and_refuses_misspelt_variables(project):
     command = [sys.executable, "-m", "spacy_hucrf.workflow.launch", "--vars.corpus=mine"]
     misspelt = subprocess.run([*command, "--vars.trian", "x"], capture_output=True, text=True)
     assert (misspelt.returncode, "'trian'" in misspelt.stderr) == (2, True)
-    name = "a \"b\" \\n $HOME `c` 'd' é.tsv"
+    name = "--a \"b\" \\n $HOME `c` 'd' é.tsv"
     Path("train.tsv").rename(name)
     subprocess.run([*command, "--vars.train", name, "-F"], check=True, capture_output=True)
     assert (Settings.load("mine").train, Settings.load("mine").force) == (name, True)

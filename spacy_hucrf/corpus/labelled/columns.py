@@ -9,6 +9,7 @@ from .layout import Layout, find_layout, is_header, stands_out
 from .mend import cut_at_stops
 from .schemes import PREFIXED
 from .source import Sentence, Source, split_at_spaces
+from .tags import unknown_tag
 
 DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 GUESSED_HEADER = "a first row read as the header (--no-header keeps it)"
@@ -231,7 +232,12 @@ def _sentences(
             source.note("empty tokens, skipped", number, tag)
             continue
         if not word or not tag:
-            cure = "Write O for no entity or _ for unknown" if word else "Fill it in"
+            none = "_ for no features" if source.target == "morph" else "O for no entity"
+            cure = (
+                f"Write {none} or {unknown_tag(source.target)} for unknown"
+                if word
+                else "Fill it in"
+            )
             what = "tag" if word else "token"
             raise source.error(number, f"the {what} is empty. {cure}, or delete the row.")
         skipped = range(previous + 1, number)

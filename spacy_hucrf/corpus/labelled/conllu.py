@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from .feature_columns import BUILT_IN, feature_columns
+from .feature_columns import BUILT_IN, LABELS_AS_FEATURE, feature_columns
 from .layout import fitness, is_entity_column
 from .source import Sentence, Source
 
@@ -42,7 +42,8 @@ def read_conllu(source: Source) -> Iterator[Sentence]:
     source.report.format = "CoNLL-U Plus" if _declared(source) else "CoNLL-U"
     if not {"ID", "FORM"} <= set(names):
         raise source.error(1, "global.columns lacks ID or FORM. Leave out --format.")
-    tag_of, features = _tag_reader(source, names), _features(source, names)
+    tag_column, tag_of = _tag_reader(source, names)
+    features = _features(source, names, tag_column)
     rows: list[tuple[int, Row]] = []
     starts_document = False
     for number, line in enumerate([*source.lines, ""], 1):
@@ -99,7 +100,7 @@ def _sentence(
     return Sentence(words, tags, lines, spaces, starts_document)
 
 
-def _features(source: Source, names: list[str]) -> dict[str, str]:
+def _features(source: Source, names: list[str], tag_column: str) -> dict[str, str]:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     found = {}
     for name, given in feature_columns(source.options, source.target).items():
@@ -110,13 +111,14 @@ def _features(source: Source, names: list[str]) -> dict[str, str]:
                 f"there is no column {given}. Give --features a number from 1 to {len(names)}, or "
                 f"one of {', '.join(names)}.",
             )
-        if found[name] == BUILT_IN.get(source.target) and not source.options.tag_column:
-            raise source.error(1, "--features names the column of the tags. Leave it out there.")
+        if found[name] == tag_column:
+            raise source.error(1, LABELS_AS_FEATURE)
     source.report.columns += "".join(f", feature {name} {x}" for name, x in found.items())
     return found
 
 
-def _tag_reader(source: Source, names: list[str]) -> TagReader:
+def _tag_reader(source: Source, names: list[str]) -> tuple[str, TagReader]:
+    """The column of the tags, and how to read them."""
     given = str(source.options.tag_column or "")
     name = {str(number): n for number, n in enumerate(names, 1)}.get(given, given.upper())
     if not given and source.target != "ents":
@@ -148,10 +150,10 @@ def _tag_reader(source: Source, names: list[str]) -> TagReader:
     entities = source.target == "ents"
     if keys:
         source.report.columns = f"token FORM, tag MISC {' or '.join(keys)}".strip()
-        return lambda row: _in_misc(row["MISC"], keys, "O" if entities else "_")
+        return "MISC", lambda row: _in_misc(row["MISC"], keys, "O" if entities else "_")
     source.report.columns = f"token FORM, tag {name or 'MISC'}"
     # In CoNLL-U Plus, * says that there is nothing to mark, and _ that nobody looked.
-    return lambda row: "O" if entities and row.get(name) == "*" else row.get(name, "_")
+    return name, lambda row: "O" if entities and row.get(name) == "*" else row.get(name, "_")
 
 
 def _holds_entities(column: list[str]) -> bool:

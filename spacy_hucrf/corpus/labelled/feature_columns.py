@@ -7,10 +7,11 @@ from spacy.tokens import Doc
 from ...errors import HucrfError
 from ...features.token_attributes import EXTENSION, write_extension
 from .source import ReadOptions, Sentence, Source
-from .tags import check_tags, write_tags
+from .tags import check_tags, unknown_tag, write_tags
 
 # The attributes that a Doc has a place for, and their columns in CoNLL-U.
-BUILT_IN = {"tag": "XPOS", "pos": "UPOS", "lemma": "LEMMA", "morph": "FEATS"}
+BUILT_IN = {"tag": "XPOS", "pos": "UPOS", "lemma": "LEMMA", "morph": "FEATS", "dep": "DEPREL"}
+LABELS_AS_FEATURE = "--features names the column of the tags. Correct it, or name the tags' column with --tag-column."
 
 
 def feature_columns(options: ReadOptions, target: str) -> dict[str, str]:
@@ -25,6 +26,8 @@ def feature_columns(options: ReadOptions, target: str) -> dict[str, str]:
                 f"Cannot use {item!r} in --features. Give each column a name of its own, as in "
                 '"tag=2,chunk=3".'
             )
+        if name == "ent_type":
+            raise HucrfError("--features cannot fill `ent_type`. Give that column another name.")
         if name == target:
             raise HucrfError(
                 f"--features cannot fill `{name}`, which is the target. Give that column another "
@@ -45,8 +48,9 @@ def check_features(source: Source, sentences: Sequence[Sentence]) -> None:
 def write_features(doc: Doc, sentences: Sequence[Sentence]) -> None:
     for name in sentences[0].features or ():
         values = [value for s in sentences if s.features for value in s.features[name]]
-        if name == "pos":
-            write_tags(doc, name, [None if value in ("_", "-") else value for value in values])
+        if name in ("pos", "morph"):
+            unknown = ("-", unknown_tag(name))
+            write_tags(doc, name, [None if value in unknown else value for value in values])
         elif name in BUILT_IN:
             write_tags(doc, name, values)
         else:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...targets import is_features
-from .feature_columns import feature_columns
+from .feature_columns import LABELS_AS_FEATURE, feature_columns
 from .schemes import BRACKETED, PREFIXED, UNKNOWN
 from .source import Source
 from .tags import UPOS
@@ -107,10 +107,6 @@ def find_layout(
         for name, column in feature_columns(options, source.target).items()
         if (i := choose("--features", column, ())) is not None
     }
-    if tag in features.values():
-        if options.tag_column is not None:
-            raise source.error(line, "--features names the column of the tags. Leave it out there.")
-        tag = None
     taken = (token, tag, sentence, *features.values())
     free = {i: c for i, c in enumerate(columns) if i not in taken and any(c)}
     position, runs = None, []
@@ -139,7 +135,9 @@ def find_layout(
         token = _guess_token(free)
         del free[token]
     if tag is None:
-        tag = max(free, key=lambda i: fitness(free[i], source.target))
+        tag = max([*free, *features.values()], key=lambda i: fitness(columns[i], source.target))
+    if tag in features.values():
+        raise source.error(line, LABELS_AS_FEATURE)
     if source.target == "ents" and options.tag_column is None:
         for i, column in free.items():
             labels = {cell for cell in column if cell[:2] == "B-"}

@@ -8,6 +8,7 @@ from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, is_entity_column, pla
 from .mentions import as_lists, holds_spans, is_pair, read_mentions
 from .prodigy import judged, merge_passes
 from .source import Mention, Passage, Record, Records, Sentence, Source, split_at_spaces
+from .tags import unknown_tag
 
 TEXT_KEYS = ("text", "data", "content", "sentence", "utterance", "input")
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels")
@@ -122,7 +123,9 @@ def _sentence(
         raise source.error(line, "a token is empty or not a string. Remove it and its tag.")
     if not all(label is None or type(label) in (str, int) for label in labels):
         raise source.error(line, "a tag is not a string. Write null for an unknown one.")
-    labels = ["_" if label is None else str(label).strip() for label in labels]
+    labels = [
+        unknown_tag(source.target) if label is None else str(label).strip() for label in labels
+    ]
     if words:
         yield Sentence(list(map(str, words)), labels, [line] * len(words))
 

@@ -11,7 +11,7 @@ from ...targets import NO_FEATURES
 from .feature_columns import check_features, write_features
 from .schemes import UNKNOWN, first_line, to_iob2
 from .source import Sentence, Source
-from .tags import ANY_TAGS, check_tags, write_tags
+from .tags import ANY_TAGS, check_tags, unknown_tag, write_tags
 
 _IGNORED = "-100"  # PyTorch's number for a token that is not scored
 
@@ -65,5 +65,5 @@ def _name_numbered_tags(source: Source, sentences: Sequence[Sentence]) -> Sequen
             f"the tag {tag} has no name. When tags are numbers, list all their names in order "
             "from 0, as in --labels O,B-PER,I-PER.",
         )
-    names[_IGNORED] = "-" if source.target == "morph" else "_"
+    names[_IGNORED] = unknown_tag(source.target)
     return [s._replace(tags=[names.get(tag, tag) for tag in s.tags]) for s in sentences]

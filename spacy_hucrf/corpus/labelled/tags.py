@@ -14,6 +14,11 @@ UPOS = frozenset(IDS) - {"", "EOL"}
 ANY_TAGS = "For any other tag set, use --target tag."
 
 
+def unknown_tag(target: str) -> str:
+    """How a file says that a token is not labelled."""
+    return "-" if target == "morph" else "_"
+
+
 def tag_fault(tag: str, attribute: str) -> str | None:
     if attribute == "pos" and tag not in UPOS:
         return f"{tag!r} is not a Universal POS tag (NOUN, VERB, ...), as `pos` requires."
