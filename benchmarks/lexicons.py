@@ -16,8 +16,9 @@ from spacy_hucrf.pipeline.reader import unannotated
 
 EPOCHS = 5
 TRAINERS = {
-    "Neither dropout": {"member_dropout": 0, "match_dropout": 0},
-    "The default": {},
+    "Nothing hidden": {"member_dropout": 0, "match_dropout": 0},
+    "The words at times": {"match_dropout": 0},
+    "And the match at times, as in the presets": {},
 }
 
 

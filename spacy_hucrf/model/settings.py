@@ -40,7 +40,7 @@ class TrainerSettings:
     word_dropout: float = 0.0
     context_dropout: float = 0.1
     member_dropout: float = 0.1
-    match_dropout: float = 0.4
+    match_dropout: float = 0.0
     join: float = 0.1
     lowercase: float = 0.0
     uppercase: float = 0.0

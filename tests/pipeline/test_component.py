@@ -218,7 +218,7 @@ def test_text_without_spaces_or_case():
 @pytest.mark.parametrize(
     "settings, message",
     [
-        ({"target": "lemma"}, "ents, tag or pos"),
+        ({"target": "lemma"}, "ents, tag, pos or morph"),
         ({"hidden": 0}, "from 1 to 1024"),
         ({"hidden": 1025}, "from 1 to 1024"),
         ({"threads": "2"}, "whole number from 1 to 256, not '2'"),

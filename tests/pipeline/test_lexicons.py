@@ -90,6 +90,7 @@ def test_a_refusal_leaves_the_lexicon_as_it_was(tmp_path, name, entries, message
 def test_entries_are_split_by_the_tokenizer_that_training_had(tmp_path):
     nlp = trained(tmp_path)
     nlp.tokenizer = lambda text: Doc(nlp.vocab, text.replace("_", " ").split())
+    (tmp_path / "songs.txt").write_text("Oslo")
     toy.train(nlp, epochs=0)
     toy.pipe(nlp).set_lexicon("song", ["new_song"])
     assert toy.pipe(nlp).predict([nlp.make_doc("new_song")]).batch.token_attributes.all()

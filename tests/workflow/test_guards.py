@@ -15,7 +15,7 @@ from spacy_hucrf.workflow.cautions import cautions
 from spacy_hucrf.workflow.lock import holding
 
 MINE = ["corpus=mine", "lang=xx", "train=train.tsv"]
-TEMPLATES = 'templates = ["ner.v1"]'
+TEMPLATES = 'templates = ["ner.v2"]'
 PATTERNS = {
     "capitals": "^[A-Z]+$",
     "price": r"\$[0-9]+",
@@ -40,7 +40,7 @@ def unpacked(wheel):
 
 
 def test_patterns_with_dollars_survive_training_saving_and_packaging(run, hucrf):
-    templates = ["ner.v1", *(f"regex:{name}[0]" for name in PATTERNS)]
+    templates = ["ner.v2", *(f"regex:{name}[0]" for name in PATTERNS)]
     preset(TEMPLATES, f"templates = {json.dumps(templates)}\npatterns = {json.dumps(PATTERNS)}")
     run("package", preset="own", raw="raw.txt")
     spacy.load("training/mine/model-best").to_disk("saved")  # spaCy doubles the signs here
@@ -141,9 +141,9 @@ def test_cautions_about_labels(train, dev, wanted):
         ("[system]", "[trainng]\npatience = 1\n[system]", "Spell it [training]"),
         ("retokenize", "retokenise", "retokenise"),
         ("eval_frequency", "eval_frequncy", "eval_frequncy"),
-        (TEMPLATES, 'templates = ["ner.v1", "sufix3[0]"]', "sufix3"),
-        (TEMPLATES, 'templates = ["ner.v1", "cluster65[0]"]', "cluster65"),
-        (TEMPLATES, 'templates = ["ner.v1", "lexicon:city[0]"]', "lexicon:city"),
+        (TEMPLATES, 'templates = ["ner.v2", "sufix3[0]"]', "sufix3"),
+        (TEMPLATES, 'templates = ["ner.v2", "cluster65[0]"]', "cluster65"),
+        (TEMPLATES, 'templates = ["ner.v2", "lexicon:city[0]"]', "lexicon:city"),
         ("theta = ${paths.theta}", "lexicon = {}", "lexicon"),
     ],
 )
@@ -154,7 +154,7 @@ def test_a_presets_faults_are_refused_by_the_first_step(project, hucrf, old, new
 
 
 def test_a_missing_lexicon_is_refused_by_the_first_step(project, hucrf):
-    preset(TEMPLATES, 'templates = ["ner.v1", "lexicon:city[0]"]')
+    preset(TEMPLATES, 'templates = ["ner.v2", "lexicon:city[0]"]')
     with Path("configs/own.cfg").open("a") as file:
         file.write('lexicons = {"city": "gone.txt"}\n')
     assert "gone.txt" in hucrf("start", *MINE, "preset=own", exit_code=1)

@@ -11,7 +11,10 @@ from .tags import check_tags, unknown_tag, write_tags
 
 # The attributes that a Doc has a place for, and their columns in CoNLL-U.
 BUILT_IN = {"tag": "XPOS", "pos": "UPOS", "lemma": "LEMMA", "morph": "FEATS", "dep": "DEPREL"}
-LABELS_AS_FEATURE = "--features names the column of the tags. Correct it, or name the tags' column with --tag-column."
+LABELS_AS_FEATURE = (
+    "--features names the column of the tags. Correct it, or name the tags' column with "
+    "--tag-column."
+)
 
 
 def feature_columns(options: ReadOptions, target: str) -> dict[str, str]:

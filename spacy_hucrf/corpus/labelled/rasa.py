@@ -13,7 +13,7 @@ from .source import Mention, Passage, Source, visible_files, whole_characters
 RASA_EXTRAS = {
     "synonym": ("synonyms", "entity_synonyms"),
     "regex": ("regexes", "regex_features"),
-    "lookup": ("lookup tables (they can be lexicons)", "lookup_tables"),
+    "lookup": ("lookup tables", "lookup_tables"),
 }
 _SUFFIXES = (".yml", ".yaml")
 _NLU = re.compile(r"""(?m)^\ufeff?["']?nlu["']?:[ \t]*(?:$|[\r#\[])""")
