@@ -1,6 +1,7 @@
 """A vector for any word: the mean of its pieces' rows in a transformer's reduced embeddings."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +11,31 @@ from ..storage import Arrays
 from .attributes import MAX_CHARACTERS
 
 DEFAULT_TEMPLATE = "subword_vector[-2,-1,0,1,2]"
-REQUIREMENT = "tokenizers>=0.20"  # of a model that has subword vectors
+REQUIREMENT = "tokenizers>=0.20,<1"  # of a model that has subword vectors
 _MAX_JSON_BYTES = 1 << 28
 _CURE = "Restore the model from a copy, or train it again."
+
+
+def import_tokenizers() -> Any:
+    """Its version 1 has another interface, which transformers does not use either."""
+    try:
+        import tokenizers
+
+        if tokenizers.__version__.startswith("0."):
+            return tokenizers
+    except ImportError:
+        pass
+    raise HucrfError(
+        "Subword vectors and transformers need the library tokenizers, before its version 1. "
+        f'Install it with `pip install "{REQUIREMENT}"`.'
+    )
 
 
 class SubwordTable:
     """arrays: `tokenizer`, its compressed JSON; for each piece, int8 `values` and their `scales`"""
 
     def __init__(self, arrays: Arrays) -> None:
-        try:
-            from tokenizers import Tokenizer
-        except ImportError:
-            raise HucrfError(
-                "This tagger reads subword vectors, which need a tokenizer library. Install it "
-                "with `pip install tokenizers`."
-            ) from None
+        library = import_tokenizers()
         self.arrays = arrays
         self.width: int = arrays["values"].shape[1]
         try:
@@ -33,7 +43,7 @@ class SubwordTable:
             text = unpacker.decompress(arrays["tokenizer"].tobytes(), _MAX_JSON_BYTES)
             if not unpacker.eof or unpacker.unused_data:
                 raise ValueError("it does not end where it should")
-            self._tokenizer = tokenizer = Tokenizer.from_buffer(text)
+            self._tokenizer = tokenizer = library.Tokenizer.from_buffer(text)
             tokenizer.no_padding()
             tokenizer.encode(" a\U0010fffd")  # fails if it has no piece for the unknown
             last = max(tokenizer.get_vocab_size() - 1, *tokenizer.get_vocab().values())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import HucrfError
-from ..features.subwords import SubwordTable
+from ..features.subwords import SubwordTable, import_tokenizers
 from .model import WEIGHTS, WEIGHTS_INDEX, HubModel
 
 WIDTH = 256
@@ -42,6 +42,7 @@ def subword_table(model: HubModel) -> SubwordTable:
 
 def read_tokenizer(model: HubModel) -> Any:
     """The model's tokenizer, less all that it does to whole sequences."""
+    import_tokenizers()
     from tokenizers import Tokenizer, implementations, processors
 
     whole, wordpieces, bpe, merges = (

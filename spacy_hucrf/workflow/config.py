@@ -11,13 +11,13 @@ from ..configs import read_config, save_config
 from ..corpus.labelled.feature_columns import feature_columns
 from ..corpus.raw import read_docs
 from ..errors import HucrfError
-from ..features.templates import Template, attributes_of
+from ..features.templates import Template, attributes_of, is_word_table_attribute
 from ..pipeline.scoring import MAIN_SCORE
 from ..pretrain.config import read_tagger_config
 from ..sections import SECTION
 from ..teach.settings import SELF
 from . import sectionless
-from .data import Summary
+from .data import FEW_TOKENS, Summary
 from .layout import COMPONENT, Training
 from .models import refuse_spans_key
 from .settings import Settings
@@ -63,6 +63,19 @@ def _connect_vectors(config: Config, settings: Settings, templates: list[Templat
         )
 
 
+def _drop_weak_clusters(config: Config, settings: Settings, templates: list[Template]) -> None:
+    """Beside subword vectors, clusters of a few labelled sentences alone only mislead."""
+    has_text = settings.raw or settings.corpus == "starter"
+    if settings.subwords and not has_text and sum(Summary.read(settings).lengths) < FEW_TOKENS:
+        tagger = config["components"][COMPONENT]
+        weak = [f"-{t}" for t in templates if any(map(_is_from_cca, attributes_of([t])))]
+        tagger["templates"] = [*(tagger.get("templates") or map(str, templates)), *weak]
+
+
+def _is_from_cca(attribute: str) -> bool:
+    return is_word_table_attribute(attribute) and not attribute.startswith("brown")
+
+
 def _read_columns(config: Config, settings: Settings, templates: list[Template]) -> None:
     """Give templates to the feature columns that the preset does not read."""
     tagger = config["components"][COMPONENT]
@@ -97,6 +110,7 @@ def fitted_config(settings: Settings) -> Config:
     refuse_spans_key(tagger.get("spans_key"))
     tagger["target"] = settings.target
     _connect_vectors(config, settings, parsed.templates)
+    _drop_weak_clusters(config, settings, parsed.templates)
     _read_columns(config, settings, parsed.templates)
     if settings.pretrain == "gaussian":
         tagger.setdefault("trainer", {})["init_theta"] = GAUSSIAN

@@ -21,6 +21,7 @@ from .settings import Settings
 from .variables import MINE
 
 DOWNLOADS = Path("assets")
+FEW_TOKENS = 50_000  # labelled ones, under which the defaults are those for few labels
 
 
 class Summary(NamedTuple):

@@ -11,12 +11,11 @@ from ..errors import HucrfError
 from ..pipeline.scoring import MAIN_SCORE
 from ..teach.run import Lesson, NoText, read_record
 from ..teach.settings import SELF
-from .data import Summary
+from .data import FEW_TOKENS, Summary
 from .scores import percent
 from .settings import Settings, naming_variables
 from .variables import AUTO, NO_TEACHER
 
-FEW_TOKENS = 50_000  # under this many labelled tokens, a model gains from teaching itself
 NEAR_TIE = 0.002  # dev shows less of a student's gain than new text does
 
 

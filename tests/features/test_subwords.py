@@ -131,3 +131,9 @@ def test_a_real_model_puts_unseen_cities_together():
     lisbon, madrid, walked = vectors(subword_table(model), ["LISBON", "Madrid", "walked"])
     assert lisbon @ madrid > lisbon @ walked + 0.3
     assert model.credit["license"] == "apache-2.0"
+
+
+def test_a_tokenizers_of_another_interface_is_refused_with_the_cure(monkeypatch):
+    monkeypatch.setattr("tokenizers.__version__", "1.0.1")
+    with pytest.raises(HucrfError, match='pip install "tokenizers>=0.20,<1"'):
+        SubwordTable({})

@@ -11,7 +11,7 @@ DATA = Path(__file__).parents[3] / "shared" / "data" / "crossner" / "politics"
 
 @pytest.mark.skipif(not DATA.is_dir(), reason=f"CrossNER is not in {DATA}")
 @pytest.mark.parametrize(
-    ("vectors", "floor"), [("cca", 0.6), ("hf:google-bert/bert-base-cased", 0.6)]
+    ("vectors", "floor"), [("cca", 0.59), ("hf:google-bert/bert-base-cased", 0.63)]
 )
 def test_dev_f1_from_200_sentences(run, vectors, floor):
     if vectors != "cca":

@@ -6,6 +6,9 @@ import pytest
 import spacy
 import tiny
 
+from spacy_hucrf.features.subwords import REQUIREMENT
+from spacy_hucrf.features.templates import attributes_of
+from spacy_hucrf.pretrain.config import read_tagger_config
 from spacy_hucrf.workflow.settings import Settings
 
 NEW = "\n".join(f"then Ada flew to Oslo for {i} days" for i in range(30))
@@ -35,12 +38,19 @@ def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run, monkeypatch):
         meta = json.loads(wheel.read("xx_hucrf_mine/meta.json"))
         assert b"hf:tiny" not in wheel.read("xx_hucrf_mine/xx_hucrf_mine-0.1.0/config.cfg")
     assert {source["use"] for source in meta["sources"]} == {"subword vectors", "teacher"}
-    assert [line for line in meta["requirements"] if "hucrf" not in line] == ["tokenizers>=0.20"]
+    assert [line for line in meta["requirements"] if "hucrf" not in line] == [REQUIREMENT]
 
     assert run("report", **variables) == set() and "Skipping 'teach'" in run.output
     assert run(**variables, train_seed=1) & {"train", "student"} == {"student"}
     assert run(**variables | {"teacher": "none"}) & {"train", "evaluate"} == {"evaluate"}
     assert len(spacy.load("training/mine/model-best").meta["sources"]) == 1
+
+
+@pytest.mark.parametrize("raw", ["", "raw.txt"])
+def test_subword_vectors_replace_the_clusters_of_a_small_training_text(run, raw):
+    run("corpus", vectors=tiny.transformer(Path("tiny")), raw=raw)
+    read = attributes_of(read_tagger_config(Path("work/mine/config.cfg")).templates)
+    assert [name in read for name in ("cluster64", "casing", "vector")] == [bool(raw)] * 3
 
 
 def test_a_bad_teacher_leaves_the_model_alone_in_place(run):
