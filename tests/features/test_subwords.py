@@ -12,6 +12,7 @@ import toy
 from numpy.testing import assert_allclose
 
 from spacy_hucrf import HucrfError
+from spacy_hucrf.features.subwords import SubwordTable
 from spacy_hucrf.hub import model as hub
 from spacy_hucrf.hub.embeddings import subword_table
 
