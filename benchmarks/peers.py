@@ -83,8 +83,9 @@ def features_of(featurizer: Featurizer) -> Callable[[Doc], list]:
     def features(doc: Doc) -> list:
         tokens = doc.to_array(["ORTH", "SENT_START"])
         batch = featurizer.batch(tokens, [len(doc)], partial(spell_from, [doc]), 0)
-        keys, weights, ends = featurizer.extractor.expand(batch, np.arange(len(doc), dtype="i"))
-        vectors, rows = np.asarray(batch.words.vectors), []
+        words, origins = np.arange(batch.n_tokens, dtype="i"), batch.origins
+        keys, weights, ends = featurizer.extractor.expand(batch, words)
+        vectors, rows = np.asarray(batch.words.vectors), [{"space": 1.0}] * len(doc)
         for t, own in enumerate(map(slice, [0, *ends], ends)):
             row = Counter({"bias": 1.0})
             for key, weight in zip(keys[own].tolist(), weights[own].tolist(), strict=True):
@@ -94,7 +95,7 @@ def features_of(featurizer: Featurizer) -> Callable[[Doc], list]:
                 for name, span in dense[view]:
                     sums[name] = sums.get(name, 0) + weight * vectors[word, span.start : span.stop]
             values = (zip(names[name], x.tolist(), strict=True) for name, x in sums.items())
-            rows.append(dict(itertools.chain(row.items(), *values)))
+            rows[origins[t]] = dict(itertools.chain(row.items(), *values))
         return [rows[sentence.start : sentence.end] for sentence in sentences(doc)]
 
     return features

@@ -113,8 +113,8 @@ def _features(file: Contents) -> int:
     file.value("features.patterns", mapping(text))
     file.value("features.normalises", flag, default=False)
     for i in range(len(file.value("features.lexicons", names))):
-        file.keys(f"lexicon{i}/entries", ANY)
-        file.keys(f"lexicon{i}/prefixes", ANY)
+        n_entries = file.keys(f"lexicon{i}/entries", ANY)
+        file.keys(f"lexicon{i}/prefixes", SOME if n_entries else range(1))
     widths = {
         "vector": _word_table(file),
         "pipeline_vector": file.value("features.pipeline_width", whole(0)),

@@ -13,7 +13,7 @@ ATTRIBUTES = (  # of a word, that templates can read
     *(f"brown{bits}" for bits in PREFIX_BITS),
     *("casing", "vector"),
 )
-METHODS = ("cca", "cca-multisense", "brown", "mssg", "np-mssg", "vectors")
+METHODS = ("cca-multisense", "cca", "brown", "mssg", "np-mssg", "vectors")
 MAX_SENSES = 100
 # setting: (lowest, highest)
 _RANGES = {
