@@ -273,7 +273,8 @@ cdef class Extractor:
         cdef int32_t others[2 * MENTIONS]
         cdef int view, i, k, n = 0, n_others = 0, first = batch.first[t], last = batch.last[t]
         cdef float weight = 0
-        cdef const View* own
+        cdef const View* views = &self.views[0]
+        cdef View own
         cdef bint inside
         if context and self.has_mentions and batch.words.flags[batch.word[t]] & SEEKS_MENTIONS:
             i = batch.before[t]
@@ -286,7 +287,7 @@ cdef class Extractor:
                 n_others += 1
             weight = 1 / sqrtf(max(n_others, 1))
         for view in range(self.n_views):
-            own = &self.views[view]
+            own = views[view]
             if own.kind == OFFSET:
                 i = t + own.low
                 out[n] = Link(batch.word[i] if first <= i < last else OUTSIDE, view, 1)
@@ -316,24 +317,25 @@ cdef class Extractor:
         """The keys of the token templates at token t, less the lone flags that are off."""
         cdef int k, i, n = 0, first = batch.first[t], last = batch.last[t]
         cdef uint64_t key, value = 0
-        cdef const Part* part = NULL
-        cdef const TokenTemplate* own
-        cdef bint inside
+        cdef const TokenTemplate* templates = &self.token_templates[0]
+        cdef const Part* parts = &self.parts[0]
+        cdef const uint64_t* of_words = &batch.words.attributes[0, 0]
+        cdef const int32_t* word = batch.word
+        cdef Py_ssize_t stride = batch.words.attributes.shape[1]
+        cdef Part part
         for k in range(self.n_token_templates):
-            own = &self.token_templates[k]
-            key = own.seed
-            for i in range(own.first_part, own.end_part):
-                part = &self.parts[i]
-                inside = first <= t + part.offset < last
-                if part.of_token:
-                    value = batch.attribute(t + part.offset, part.column)[0] if inside else 0
+            key = templates[k].seed
+            for i in range(templates[k].first_part, templates[k].end_part):
+                part = parts[i]
+                if not first <= t + part.offset < last:
+                    value = 0 if part.of_token else of_words[OUTSIDE * stride + part.column]
+                elif part.of_token:
+                    value = batch.attribute(t + part.offset, part.column)[0]
                 else:
-                    value = batch.words.attributes[
-                        batch.word[t + part.offset] if inside else OUTSIDE, part.column
-                    ]
+                    value = of_words[word[t + part.offset] * stride + part.column]
                 key = mix(key, value)
             out[n] = key
-            n += not part.is_flag or value != 0
+            n += value != 0 or not parts[templates[k].first_part].is_flag
         return n
 
     def expand(self, Batch batch, const int32_t[::1] tokens):
