@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import spacy
 import yaml
+from packaging.requirements import Requirement
 from spacy.cli.debug_config import debug_config
 from spacy.cli.train import train
 from spacy.tokens import DocBin
@@ -211,4 +212,4 @@ def test_the_launcher_installs_the_extras_that_are_needed_and_absent(
 ):
     assert not list(launch.lacking(variables))
     monkeypatch.setattr(launch.metadata, "distributions", lambda name: [])
-    assert {line.partition(">")[0] for line in launch.lacking(variables)} == wanted
+    assert {Requirement(line).name for line in launch.lacking(variables)} == wanted
