@@ -36,6 +36,9 @@ vars:
   teacher_words: 0
   # Its labels as yours, as in "PERSON=PER,GPE=LOC".
   teacher_labels: ""
+  # For cross-validation. It finds suspect labels, and gives the score where there are few labels
+  # and no test file. 0 does without.
+  folds: 5
   # A file in configs/, less its suffix. By default from the corpus, else from the target.
   preset: ""
   # A Python file that registers word attributes or extensions.
@@ -58,6 +61,7 @@ workflows:
     - pretrain
     - train
     - teach
+    - check
     - evaluate
     - package
     - report
@@ -75,9 +79,10 @@ commands:
         "target=${vars.target}" "lang=${vars.lang}" "convert=${vars.convert}" "raw=${vars.raw}"
         "raw_encoding=${vars.raw_encoding}" "pretrain=${vars.pretrain}" "vectors=${vars.vectors}"
         "teacher=${vars.teacher}" "teacher_words=${vars.teacher_words}"
-        "teacher_labels=${vars.teacher_labels}" "preset=${vars.preset}" "code=${vars.code}"
-        "seed=${vars.seed}" "train_seed=${vars.train_seed}" "max_rows=${vars.max_rows}"
-        "workers=${vars.workers}" "scheduler=${vars.scheduler}" "force=${vars.force}"
+        "teacher_labels=${vars.teacher_labels}" "folds=${vars.folds}" "preset=${vars.preset}"
+        "code=${vars.code}" "seed=${vars.seed}" "train_seed=${vars.train_seed}"
+        "max_rows=${vars.max_rows}" "workers=${vars.workers}" "scheduler=${vars.scheduler}"
+        "force=${vars.force}"
 
   - name: clusters
     help: "Tokenise the raw text and cluster its words"
@@ -98,6 +103,11 @@ commands:
     help: "Let the teacher label raw text, train a student, and keep the better model"
     script:
       - python -m spacy hucrf step teach "--corpus=${vars.corpus}" "--name=${vars.name}"
+
+  - name: check
+    help: "Cross-validate. With few labels and no test file, then train on all the labels"
+    script:
+      - python -m spacy hucrf step check "--corpus=${vars.corpus}" "--name=${vars.name}"
 
   - name: evaluate
     help: "Write the scores to metrics/NAME.json"

@@ -23,6 +23,7 @@ from thinc.api import Adam
 from spacy_hucrf.clusters.build import cluster
 from spacy_hucrf.clusters.paths import PATHS
 from spacy_hucrf.clusters.settings import ClusterSettings
+from spacy_hucrf.corpus.labelled.report import label_counts
 from spacy_hucrf.corpus.named import CORPORA
 from spacy_hucrf.corpus.tokenize import tokenize
 from spacy_hucrf.executor import open_executor
@@ -32,7 +33,6 @@ from spacy_hucrf.pipeline.tagger import HucrfTagger
 from spacy_hucrf.pretrain.config import TaggerConfig
 from spacy_hucrf.pretrain.run import pretrain, pretrainable
 from spacy_hucrf.sections import SECTION, Section
-from spacy_hucrf.workflow.cautions import label_counts
 from spacy_hucrf.workflow.config import schedule
 
 CONFIGS = Path(__file__).parent.parent / "configs"

@@ -60,7 +60,7 @@ def _variables(bench: Bench, corpus: str) -> dict[str, Any]:
     if corpus == SLOVENIAN:
         found |= {"target": "morph", "lang": "sl"}
     raw = {"raw": _raw_text(bench, corpus)} if corpus.partition(":")[0] in RAW else {}
-    return found | raw | {"name": run_name(corpus), "workers": bench.workers}
+    return found | raw | {"name": run_name(corpus), "workers": bench.workers, "folds": 0}
 
 
 def _wheel(bench: Bench, corpus: str, changes: dict[str, Any]) -> Path:

@@ -25,7 +25,7 @@ def scores(bench: Bench, corpus: str, model: str) -> dict[str, float]:
     names = LabelMap(model, teacher.labels, teacher.labels, "", "ents")
     parts = {part: bench.docs(corpus, part) for part in ("dev", "test")}
     return {
-        part: 100 * score_tags(docs, memory.label(docs, f"Tagging {part}"), names)
+        part: 100 * score_tags(docs, memory.label(docs, f"Tagging {part}"), names).value
         for part, docs in parts.items()
     }
 

@@ -84,6 +84,10 @@ cdef class Batch:
     cdef int32_t* after
     cdef uint64_t* attributes
     cdef int n_attributes
+    cdef const uint64_t[::1] listed_keys
+    cdef const float[::1] listed_weights
+    cdef const int64_t[::1] listed_starts  # (tokens + 1,)
+    cdef readonly int max_listed  # at one token
 
     cdef inline uint64_t* attribute(self, size_t t, int column) noexcept nogil:
         return self.attributes + t * self.n_attributes + column
@@ -96,6 +100,7 @@ cdef class Extractor:
     cdef const TokenTemplate[::1] token_templates
     cdef const Part[::1] parts
     cdef public list lexicons
+    cdef public bint splits_lines
     cdef bint has_mentions, has_line_starts
     cdef readonly int n_views, n_token_templates, n_dense_templates, n_lexicons, n_given
     cdef readonly int n_dense, max_links, max_keys

@@ -31,6 +31,8 @@ class Batch:
     n_tokens: int
     n_inputs: int
     bounds: np.ndarray
+    max_listed: int
+    def list_features(self, keys: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> None: ...
     @property
     def origins(self) -> np.ndarray: ...
     @property
@@ -40,6 +42,7 @@ class Batch:
 
 class Extractor:
     lexicons: list[tuple[Table, Table]]
+    splits_lines: bool
     n_views: int
     n_token_templates: int
     n_dense_templates: int

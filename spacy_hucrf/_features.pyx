@@ -59,6 +59,16 @@ cdef class Batch:
     templates ask, and then those that were given. 0 is also their value outside a sequence.
     """
 
+    def list_features(self, keys, weights, starts):
+        """Give token t the features keys[starts[t]:starts[t + 1]], besides its templates'."""
+        sizes = np.diff(starts)
+        if len(sizes) != self.n_tokens or starts[0] or (sizes < 0).any() or not (
+            starts[self.n_tokens] == len(keys) == len(weights)
+        ):
+            raise ValueError("The listed features do not fit the tokens")
+        self.listed_keys, self.listed_weights, self.listed_starts = keys, weights, starts
+        self.max_listed = sizes.max(initial=0)
+
     @property
     def origins(self):
         result = np.empty(self.n_tokens, np.int32)
@@ -121,6 +131,7 @@ cdef class Extractor:
 
     lexicons: for each, a Table of all its entries' prefixes and one of its whole entries
     n_given: how many attributes of each token come with it
+    splits_lines: whether any line break ends a sequence, and not only a paragraph's
     """
 
     def __init__(
@@ -158,6 +169,7 @@ cdef class Extractor:
         cdef Table table = words.table
         cdef int i = 0, t = 0, s, n_sequences = 0, word, end = 0, document, flags, n_seekers = 0
         cdef bint opens
+        cdef int boundary = LINE_BREAK if self.splits_lines else PARAGRAPH
         for length in lengths:
             opens, document = True, t
             end += <int>length
@@ -168,7 +180,7 @@ cdef class Extractor:
                 if word < 0:
                     return None
                 flags = words.flags[word]
-                opens = opens or tokens[i, 1] == 1 or flags & PARAGRAPH != 0
+                opens = opens or tokens[i, 1] == 1 or flags & boundary != 0
                 if flags & SPACE == 0:
                     prefetch(&words.attributes[word, 0])
                     n_seekers += flags & SEEKS_MENTIONS != 0

@@ -81,6 +81,16 @@ cdef class Scorer:
                 rounded[h] = <int32_t>min(max(value, <float>1), <float>65535) - 32768
         words.stamps[word] = self.stamp
 
+    cdef void add_listed(self, float* a, Batch batch, int t, Scratch scratch) noexcept nogil:
+        cdef Py_ssize_t start = batch.listed_starts[t]
+        cdef int n = batch.listed_starts[t + 1] - start
+        self.activation.prefetch_keys(&batch.listed_keys[start], n)
+        self.activation.find(&batch.listed_keys[start], n, scratch.found)
+        self.activation.add(
+            a, Terms(scratch.found, &batch.listed_weights[start], n, NULL, 0), scratch.work,
+            scratch.work + self.parameters.H,
+        )
+
     def emissions(self, Batch batch, const float[:, ::1] extra=None, float[:, ::1] hidden=None):
         """Scores of shape (tokens, Kp). The activations are copied to `hidden`, if given."""
         cdef Extractor extractor = self.extractor
@@ -100,6 +110,7 @@ cdef class Scorer:
         cdef float[:, ::1] out = result
         cdef Arena arena = Arena()
         cdef size_t max_keys = CHUNK * extractor.n_token_templates + extractor.max_keys + 1
+        max_keys += batch.max_listed
         cdef float* a = arena.floats((CHUNK + 16) * H + CHUNK * max_links)
         cdef Scratch scratch = Scratch(
             <uint64_t*>arena.zeros(max_keys, sizeof(uint64_t)),
@@ -150,6 +161,9 @@ cdef class Scorer:
                     self.activation.add(a + i * H, terms, scratch.work, scratch.work + H)
                     if start + CHUNK + i < batch.n_tokens:  # for the next chunk's conjunctions
                         prefetch(&words.attributes[batch.word[start + CHUNK + i], 0])
+                if batch.max_listed:
+                    for i in range(n):
+                        self.add_listed(a + i * H, batch, start + i, scratch)
                 if hidden is not None:
                     memcpy(&hidden[start, 0], a, n * H * sizeof(float))
                 self.emission.emit(&out[start, 0], a, n, scratch.work)

@@ -1,8 +1,8 @@
 """Progress of long steps. Library code calls `track`, which is silent outside `shown()`."""
 
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
 from typing import TypeVar
@@ -14,8 +14,8 @@ _shown = ContextVar("shown", default=False)
 
 
 @contextmanager
-def shown() -> Iterator[None]:
-    token = _shown.set(True)
+def shown(wanted: bool = True) -> Iterator[None]:
+    token = _shown.set(wanted)
     try:
         yield
     finally:
@@ -46,6 +46,27 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
             rest = f" of {total:,}, {timedelta(seconds=round(left))} left" if total else ""
             say(f"{description}: {done:,}{rest}")
     say(f"{description}: done in {time.monotonic() - start:.1f} s")
+
+
+def count(items: Iterable[T], description: str, size: Callable[[T], int], unit: str) -> Iterator[T]:
+    """Like `track`, for a stream of unknown length whose items have sizes."""
+    if not _shown.get():
+        yield from items
+        return
+    from rich import get_console
+
+    console, done = get_console(), 0
+    start = reported = time.monotonic()
+    with console.status(description) if console.is_terminal else nullcontext() as status:
+        for item in items:
+            yield item
+            done, now = done + size(item), time.monotonic()
+            line = f"{description}: {done:,} {unit}, {done / max(now - start, 1e-3):,.0f} a second"
+            if status:
+                status.update(line)
+            elif now - reported > _LOG_SECONDS:
+                reported = now
+                say(line)
 
 
 def printable(line: str) -> str:

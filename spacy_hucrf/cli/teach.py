@@ -39,7 +39,7 @@ def teach_command(
     from ..features.attributes import import_code
     from ..progress import printable
     from ..teach.run import Lesson
-    from ..workflow.scores import percent
+    from ..workflow.scores import described
 
     import_code(code)
     settings = Settings(teacher, target, lang, words, teacher_labels, raw_encoding, seed)
@@ -47,5 +47,5 @@ def teach_command(
     for note in lesson.notes():
         typer.echo(printable(note))
     record = lesson.write(out, force)
-    typer.echo(f"The teacher's dev score: {percent(record['dev_score'])}")
+    typer.echo(f"The teacher's dev score: {described(record['dev_interval'], target)}")
     typer.echo(f"Train the student with `spacy train` and --paths.train {shlex.quote(str(out))}")

@@ -1,4 +1,4 @@
-"""Verbs for a trained pipeline: `evaluate`, `calibrate`, `package`, `report` and `explain`."""
+"""Verbs for a trained pipeline: `evaluate`, `compare`, `calibrate`, `package` and the like."""
 
 from pathlib import Path
 
@@ -6,38 +6,64 @@ import typer
 
 from ._app import command
 
-_MODEL = typer.Argument(..., help="A trained pipeline: a folder or an installed package.")
-_DATA = typer.Argument(..., help="A .spacy file from `hucrf convert`.")
-_CODE = typer.Option(None, help="A Python file that registers word attributes.")
-_COMPONENT = typer.Option("", help="The tagger's name, if the pipeline has several.")
+MODEL = typer.Argument(..., help="A trained pipeline: a folder or an installed package.")
+_DATA = typer.Argument(..., help="Labelled data: a .spacy file, or any that `convert` reads.")
+CODE = typer.Option(None, help="A Python file that registers word attributes.")
+COMPONENT = typer.Option("", help="The tagger's name, if the pipeline has several.")
 
 
 @command("evaluate")
 def evaluate_command(
-    model: str = _MODEL,
+    model: str = MODEL,
     data: Path = _DATA,
     output: Path | None = typer.Option(None, help="A JSON file for all the scores."),
-    code: Path | None = _CODE,
-    component: str = _COMPONENT,
+    code: Path | None = CODE,
+    component: str = COMPONENT,
 ) -> None:
     """Score a tagger on gold tokens, on plain text, and in its compact form."""
     from ..workflow import models, scores
 
     nlp, tagger = models.load(model, code, component)
     models.refuse_spans_key(tagger.spans_key)
-    found = scores.evaluate(nlp, tagger, data)
+    found = scores.evaluate(nlp, tagger, models.read_references(nlp, data, tagger.target))
     for line in scores.table(found, tagger.target):
         typer.echo(line)
     if output:
         scores.write_scores(found, output)
 
 
+@command("compare")
+def compare_command(
+    a: str = MODEL,
+    b: str = typer.Argument(..., help="Another, which may be any spaCy pipeline."),
+    data: Path = _DATA,
+    plain_text: bool = typer.Option(False, "--plain-text", help="Tokenise afresh, as in use."),
+    top: int = typer.Option(10, min=0, help="Sentences to show on which they differ."),
+    output: Path | None = typer.Option(None, help="A JSON file for the scores and all those."),
+    code: Path | None = CODE,
+    component: str = COMPONENT,
+) -> None:
+    """Tell whether one model really beats another on the same data, and where they differ."""
+    from ..judge.compare import Comparison, load_pair
+    from ..progress import printable
+    from ..workflow import models, scores
+
+    pipelines, target = load_pair(a, b, code, component)
+    docs = models.read_references(pipelines[0], data, target)
+    first, second = (models.tagged(nlp, docs, not plain_text) for nlp in pipelines)
+    comparison = Comparison(first, second, target)
+    for line in comparison.lines([a, b], top):
+        typer.echo(printable(line))
+    if output:
+        scores.write_scores(comparison.as_json(), output)
+
+
 @command("calibrate")
 def calibrate_command(
     model: Path = typer.Argument(..., help="The folder of a trained pipeline, changed in place."),
     data: Path = _DATA,
-    code: Path | None = _CODE,
-    component: str = _COMPONENT,
+    code: Path | None = CODE,
+    component: str = COMPONENT,
 ) -> None:
     """Fit a tagger's confidences to data that it was not trained on."""
     from ..workflow.training import calibrate
@@ -47,11 +73,11 @@ def calibrate_command(
 
 @command("package")
 def package_command(
-    model: str = _MODEL,
+    model: str = MODEL,
     folder: Path = typer.Argument(..., help="The folder for the wheel."),
     name: str = typer.Option("tagger", help="The package will be LANG_hucrf_NAME."),
     version: str = typer.Option("0.1.0", help="The package's version."),
-    code: Path | None = _CODE,
+    code: Path | None = CODE,
 ) -> None:
     """Build an installable wheel of a pipeline, with its taggers made compact."""
     import spacy
@@ -67,13 +93,13 @@ def package_command(
 
 @command("report")
 def report_command(
-    model: str = _MODEL,
+    model: str = MODEL,
     data: Path = _DATA,
     output: Path = typer.Argument(..., help="The HTML file to write."),
     clusters: Path | None = typer.Option(None, help="The folder from `hucrf cluster`."),
     shards: Path | None = typer.Option(None, help="Its shards, for the senses' contexts."),
-    code: Path | None = _CODE,
-    component: str = _COMPONENT,
+    code: Path | None = CODE,
+    component: str = COMPONENT,
 ) -> None:
     """Write an HTML page with scores by label, confusions and the worst errors."""
     from ..workflow import models
@@ -85,7 +111,8 @@ def report_command(
         output,
         nlp,
         tagger.target,
-        data,
+        models.tagged(nlp, models.read_references(nlp, data, tagger.target)),
+        data=data.name,
         title=model,
         synthetic=models.is_synthetic(nlp),
         clusters=clusters,
@@ -96,11 +123,11 @@ def report_command(
 
 @command("explain")
 def explain_command(
-    model: str = _MODEL,
+    model: str = MODEL,
     text: str = typer.Argument(..., help="A sentence to tag."),
     top: int = typer.Option(5, min=1, help="Features to show for each word."),
-    code: Path | None = _CODE,
-    component: str = _COMPONENT,
+    code: Path | None = CODE,
+    component: str = COMPONENT,
 ) -> None:
     """Show the features that moved each word's label most, against its runner-up."""
     from ..progress import printable

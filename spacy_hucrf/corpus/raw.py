@@ -5,9 +5,11 @@ import io
 import itertools
 import json
 import re
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import IO, Any
 
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
@@ -16,6 +18,7 @@ from ..errors import HucrfError
 from ..folders import files_in
 from .not_text import is_litter, refuse_other_kinds
 
+STANDARD = Path("-")  # input or output
 MAX_LINE = 1_000_000  # characters, as in spaCy's `nlp.max_length`
 _CHECKED_LINES = 100
 MAX_DOCUMENT = 100_000  # characters of a file that is one document
@@ -52,16 +55,24 @@ def _check_encoding(encoding: str) -> None:
         raise HucrfError(f"{encoding!r} is not a text encoding. Try utf-8 or cp1252.") from None
 
 
-def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """Each line of a plain or gzip file, with its number."""
-    _check_encoding(encoding)
+def _open(path: Path, **options: Any) -> IO[str]:
+    if path == STANDARD:
+        return io.TextIOWrapper(sys.stdin.buffer, **options)
     refuse_other_kinds(path)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", **options)
+
+
+def numbered_lines(
+    path: Path, encoding: str = "utf-8", keep_ends: bool = False
+) -> Iterator[tuple[int, str]]:
+    """Each line of a plain or gzip file, with its number."""
+    _check_encoding(encoding)
     number = 0
     try:
-        with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-                line = line.removesuffix("\n")
+        with _open(path, encoding=encoding, errors="surrogateescape", newline="") as file:
+            for number, whole in enumerate(iter(lambda: file.readline(MAX_LINE + 2), ""), 1):
+                line = whole.rstrip("\r\n")
                 if len(line) > MAX_LINE:
                     raise HucrfError(
                         f"{path}, line {number}: longer than the limit of {MAX_LINE:,} "
@@ -69,7 +80,7 @@ def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
                     )
                 if _NOT_TEXT.search(line):
                     raise UnicodeError
-                yield number, line.removeprefix("\ufeff")
+                yield number, (whole if keep_ends else line).removeprefix("\ufeff")
     except UnicodeError:
         raise HucrfError(
             f"{path}, line {max(number, 1)}: not {encoding} text (a NUL or an unreadable byte). "
@@ -82,30 +93,41 @@ def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
         ) from None
 
 
-def _is_jsonl(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _records(path: Path, encoding: str) -> Iterator[str]:
-    """The "text" of each record in a JSONL file."""
+def is_jsonl(path: Path) -> bool:
+    return suffix_of(path) in (".jsonl", ".ndjson", ".json")
+
+
+def json_records(
+    path: Path, encoding: str, key: str = "text"
+) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """The line, the text and the other fields of each record in a JSONL file."""
     for number, line in numbered_lines(path, encoding):
         if line.strip():
             try:
-                text = json.loads(line)["text"]
+                text = (record := json.loads(line))[key]
             except (ValueError, KeyError, TypeError, RecursionError):
                 text = None
             if not isinstance(text, str):
                 raise HucrfError(
-                    f'{path}, line {number}: not a JSON object with a "text" string. Write each '
-                    'record on one line, as {"text": "..."}.'
+                    f'{path}, line {number}: not a JSON object with a "{key}" string. Write each '
+                    f'record on one line, as {{"{key}": "..."}}.'
                 )
+            del record[key]
             # JSON can spell half of an emoji, as truncated posts often do.
-            yield _NOT_TEXT.sub("\ufffd", text)
+            yield number, _NOT_TEXT.sub("\ufffd", text), record
+
+
+def _records(path: Path, encoding: str) -> Iterator[str]:
+    return (text for _, text, _ in json_records(path, encoding))
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """The lines of a text file, or of the "text" values in a JSONL file."""
-    if _is_jsonl(path):
+    if is_jsonl(path):
         return (line for text in _records(path, encoding) for line in text.splitlines())
     return (line for _, line in numbered_lines(path, encoding))
 
@@ -135,7 +157,7 @@ def read_documents(sources: Sequence[Path], encoding: str) -> Iterator[str | Doc
     for path in files:
         if path.suffix == ".spacy":
             yield from read_docs(path)
-        elif _is_jsonl(path):
+        elif is_jsonl(path):
             yield from _records(path, encoding)
         else:
             lines, head, size = read_lines(path, encoding), [], 0

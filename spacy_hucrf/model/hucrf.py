@@ -157,6 +157,7 @@ class Hucrf:
             settings,
             longest=longest,
             seed=seed,
+            max_listed=batch.max_listed,
             penalty=penalty,
         )
         loss = trainer.train(batch, tokens, bounds, gold, masks, extra, d_extra)

@@ -25,6 +25,7 @@ DEFAULTS: dict[str, Any] = {
     "confidence": False,
     "threads": 1,
     "scorer": None,
+    "split_lines": False,
 }
 
 
@@ -58,6 +59,7 @@ def make_hucrf_tagger(
     confidence: bool,
     threads: int,
     scorer: Callable | None,
+    split_lines: bool = False,
 ) -> HucrfTagger:
     settings = {key: value for key, value in locals().items() if key in DEFAULTS}
     tagger = HucrfTagger(nlp.vocab, name, tokenizer=nlp.tokenizer, **settings)

@@ -52,12 +52,7 @@ def learn(
         usable = (labels >= 0) & (starts < ends)
         masks.exclude(zip(starts[usable], ends[usable], labels[usable], strict=True), rng)
 
-    order = rng.permutation(len(bounds) - 1)
-    sizes = np.diff(bounds)[order]
-    shuffled = np.append(0, np.cumsum(sizes)).astype(np.int32)
-    visits = (np.repeat(bounds[order] - shuffled[:-1], sizes) + np.arange(len(origins))).astype(
-        np.int32
-    )
+    visits, shuffled = in_random_order(bounds, rng)
     model.parameters.reserve(ROWS_A_TOKEN * min(len(visits), 20_000) + 10_000)
     rows = np.ascontiguousarray(masks.rows[:, visits])
     if encoded is None or d_encoded is None:
@@ -66,6 +61,15 @@ def learn(
     loss = model.train(batch, visits, shuffled, rows, masks.masks, extra, d_extra)
     d_encoded[origins] = d_extra
     return loss
+
+
+def in_random_order(bounds: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens of the shuffled sequences, and their new bounds."""
+    order = rng.permutation(len(bounds) - 1)
+    sizes = np.diff(bounds)[order]
+    shuffled = np.append(0, np.cumsum(sizes)).astype(np.int32)
+    visits = np.repeat(bounds[order] - shuffled[:-1], sizes) + np.arange(bounds[-1])
+    return visits.astype(np.int32), shuffled
 
 
 def _cut(bounds: np.ndarray, may_start: np.ndarray) -> np.ndarray:

@@ -51,6 +51,7 @@ MODEL_FILE = "model.hucrf"
 class HucrfTagger(Pipe):
     """Tags with a hidden-unit CRF. Make it with `nlp.add_pipe("hucrf_tagger")`."""
 
+    split_lines = False
     _told_boxed_in = False
     _tokenizer: Callable[[str], Doc] | None = None
 
@@ -74,6 +75,7 @@ class HucrfTagger(Pipe):
         threads: int,
         scorer: Callable | None,
         tokenizer: Callable[[str], Doc] | None = None,
+        split_lines: bool = False,
     ) -> None:
         if target not in TARGETS:
             raise HucrfError(f"`target` must be ents, tag, pos or morph, not {target!r}.")
@@ -93,7 +95,7 @@ class HucrfTagger(Pipe):
         self.vocab, self.name, self.target, self.scorer = vocab, name, target, scorer
         self.overwrite, self.spans_key, self.threads = overwrite, spans_key, threads
         self.incorrect_spans_key, self.annotated_labels = incorrect_spans_key, annotated_labels
-        self.confidence = confidence
+        self.confidence, self.split_lines = confidence, split_lines
         self._templates = parse_templates(
             [TARGETS[target].templates] if templates is None else templates
         )
@@ -149,6 +151,7 @@ class HucrfTagger(Pipe):
                 f"The component '{self.name}' has not been trained. Load a trained pipeline, or "
                 "call `nlp.initialize(lambda: examples)` and then `nlp.update`."
             )
+        self._crf.featurizer.extractor.splits_lines = self.split_lines
         return self._crf
 
     def _adopt(self, model: Hucrf) -> None:

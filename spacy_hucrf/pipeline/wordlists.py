@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence, Sized
 import numpy as np
 from spacy.vocab import Vocab
 
+from .._features import Batch
 from .._table import hash_strings
 from ..errors import HucrfError
 from ..model.hucrf import Hucrf
@@ -41,14 +42,17 @@ def _joined(group: list[Sequence[str]]) -> list[str]:
     raise HucrfError('Pass a list of sentences, each a list of strings: [["Hi", "Ann"]].')
 
 
-def _tag(model: Hucrf, target: Target, words: list[str], lengths: list[int], vocab: Vocab) -> list:
+def batch_of_words(model: Hucrf, words: list[str], lengths: list[int], vocab: Vocab) -> Batch:
     tokens = np.zeros((len(words), 2), np.uint64)
     tokens[:, 0] = hash_strings(words)
 
     def spell(keys: list[int]) -> list[str]:
         return list(map(dict(zip(tokens[:, 0].tolist(), words, strict=True)).__getitem__, keys))
 
-    decoder = model.decoder
-    batch = model.featurizer.batch(tokens, lengths, spell, model.width, vocab.vectors)
+    return model.featurizer.batch(tokens, lengths, spell, model.width, vocab.vectors)
+
+
+def _tag(model: Hucrf, target: Target, words: list[str], lengths: list[int], vocab: Vocab) -> list:
+    decoder, batch = model.decoder, batch_of_words(model, words, lengths, vocab)
     path = decoder.chain.viterbi(decoder.scorer.emissions(batch), batch.bounds)
     return target.names(batch, path)

@@ -7,18 +7,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from .. import folders, progress, storage
 from ..corpus import raw
-from ..corpus.labelled import read_labelled
+from ..corpus.labelled import read_labelled, write_docs
 from ..corpus.language import blank
 from ..corpus.overlap import sentences
 from ..credits import TEACHER_RECORD
 from ..errors import HucrfError
-from ..pipeline import scoring
-from ..pipeline.gold import ANNOTATED_LABELS
+from ..judge.intervals import Score
+from ..judge.tally import Tally
 from .choose import Document, Sieve, choose
 from .labels import LabelMap
 from .memory import Memory
@@ -131,13 +131,14 @@ class Lesson:
         repeats = min(max(repeats, 1), MAX_REPEATS)
         with storage.atomic(out) as draft:
             draft.mkdir()
-            _write(list(map(self.names.apply, choice.docs, said)), draft / TAUGHT)
-            _write(self._train * repeats, draft / GOLD)
+            write_docs(list(map(self.names.apply, choice.docs, said)), draft / TAUGHT)
+            write_docs(self._train * repeats, draft / GOLD)
             record = {
                 "version": FORMAT_VERSION,
                 "teacher": self.teacher.name,
                 "credit": self.teacher.credit,
-                "dev_score": score,
+                "dev_score": score and score.value,
+                "dev_interval": score and score._asdict(),
                 "documents": len(choice.docs),
                 "words": n_tokens,
                 "left_out": choice.left_out,
@@ -150,22 +151,16 @@ class Lesson:
         progress.say(f"Wrote {out}")
         return record
 
-    def _score(self, memory: Memory) -> float | None:
+    def _score(self, memory: Memory) -> Score | None:
         """The teacher's main score on the dev part, in the user's labels."""
         said = self.teacher.on_dev(self._dev, lambda dev: memory.label(dev, "Scoring the teacher"))
         return None if said is None else score_tags(self._dev, said, self.names)
 
 
-def _write(docs: list[Doc], path: Path) -> None:
-    """User data takes milliseconds a Doc to read back, so it is stored only where it is needed."""
-    masked = any(ANNOTATED_LABELS in doc.user_data for doc in docs)
-    DocBin(docs=docs, store_user_data=masked).to_disk(path)
-
-
-def score_tags(references: list[Doc], said: list[Any], names: LabelMap) -> float | None:
+def score_tags(references: list[Doc], said: list[Any], names: LabelMap) -> Score:
     pairs = zip(references, said, strict=True)
     examples = [Example(names.apply(doc, tags), doc) for doc, tags in pairs]
-    return scoring.score(examples, names.target, None)[scoring.MAIN_SCORE[names.target]]
+    return Tally(examples, names.target).score()
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -30,6 +30,7 @@ cdef class Inputs:
 
     cdef void read(self, Batch batch, const int32_t* tokens, int n) noexcept nogil
     cdef void read_vectors(self, Batch batch, int t, Link link, float weight) noexcept nogil
+    cdef int read_listed(self, Batch batch, int t, int start, float boost) noexcept nogil
     cdef int keep(self, int start, int count, float weight) noexcept nogil
     cdef void activate(self, int n) noexcept nogil
     cdef void move_dense(self, int to, int t) noexcept nogil

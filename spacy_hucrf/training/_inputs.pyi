@@ -11,4 +11,5 @@ class Inputs:
         settings: SimpleNamespace,
         longest: int,
         seed: int,
+        max_listed: int,
     ) -> None: ...

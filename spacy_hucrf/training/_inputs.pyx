@@ -27,7 +27,8 @@ cdef class Inputs:
     """Its buffers hold one sequence of up to `longest` tokens."""
 
     def __init__(
-        self, Extractor extractor, Parameters parameters, settings, size_t longest, uint64_t seed
+        self, Extractor extractor, Parameters parameters, settings, size_t longest, uint64_t seed,
+        size_t max_listed,
     ):
         self.extractor, self.parameters, self.random = extractor, parameters, seed
         self.activation = Activation(parameters, False, learns_mixing=settings.rate_mixing > 0)
@@ -35,7 +36,7 @@ cdef class Inputs:
         self.context_dropout = settings.context_dropout
         self.H, self.n_dense = parameters.H, extractor.n_dense
         self.n_extra = parameters.encoder_projection.n_rows
-        cdef size_t max_keys = longest * extractor.max_keys + 1
+        cdef size_t max_keys = longest * (extractor.max_keys + max_listed) + 1
         cdef Arena arena = Arena()
         self.arena = arena
         self.keys = <uint64_t*>arena.zeros(max_keys, sizeof(uint64_t))
@@ -71,6 +72,8 @@ cdef class Inputs:
             for k in range(count - n_steady):  # without its flag, a token would seem to lack it
                 self.keys[end], self.weights[end] = self.keys[flags + k], 1
                 end += 1
+            if batch.max_listed:
+                end = self.read_listed(batch, tokens[t], end, boost)
             self.key_starts[t + 1] = end
             self.activation.prefetch_keys(self.keys + self.key_starts[t], end - self.key_starts[t])
 
@@ -88,6 +91,17 @@ cdef class Inputs:
                     self.vectors + t * self.n_dense + dense.in_input,
                     &batch.words.vectors[link.word, dense.in_word], weight, dense.width,
                 )
+
+    cdef int read_listed(self, Batch batch, int t, int start, float boost) noexcept nogil:
+        """Add a token's listed features from `start` on, and return the end of those kept."""
+        cdef uint32_t dropped = threshold(self.dropout)
+        cdef Py_ssize_t i
+        cdef int end = start
+        for i in range(batch.listed_starts[t], batch.listed_starts[t + 1]):
+            self.keys[end] = batch.listed_keys[i]
+            self.weights[end] = batch.listed_weights[i] * boost
+            end += draw(&self.random) >= dropped
+        return end
 
     cdef inline int keep(self, int start, int count, float weight) noexcept nogil:
         """Apply dropout to the `count` keys from `start` on, and return the end of those kept."""

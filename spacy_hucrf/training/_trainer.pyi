@@ -17,6 +17,7 @@ class Trainer:
         *,
         longest: int,
         seed: int,
+        max_listed: int = 0,
         penalty: Penalty | None = None,
     ) -> None: ...
     def train(

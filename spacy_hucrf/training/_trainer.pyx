@@ -37,16 +37,17 @@ cdef class Trainer:
     cdef Penalty penalty
     cdef Arena arena
     cdef float* work
-    cdef int longest
+    cdef int longest, max_listed
 
     def __init__(
         self, Extractor extractor, Parameters parameters, legal, settings, *, int longest,
-        uint64_t seed, Penalty penalty=None,
+        uint64_t seed, int max_listed=0, Penalty penalty=None,
     ):
         parameters.check(extractor.n_dense)
         chain = Chain(Moves.of(parameters), legal)
         self.parameters, self.longest, self.penalty = parameters, longest, penalty
-        self.inputs = Inputs(extractor, parameters, settings, longest, seed)
+        self.max_listed = max_listed
+        self.inputs = Inputs(extractor, parameters, settings, longest, seed, max_listed)
         self.emission = Emission(parameters, settings.perceptron)
         self.gradient = Gradient(parameters, settings.negligible, longest)
         objective = Perceptron if settings.perceptron else Likelihood
@@ -97,6 +98,7 @@ cdef class Trainer:
         if not (
             len(lengths) and bounds[0] == 0 and lengths.sum() == len(tokens) == gold.shape[1]
             and 0 < lengths.min() and lengths.max() <= self.longest
+            and batch.max_listed <= self.max_listed
             and 0 <= tokens.min() and tokens.max() < batch.n_tokens
             and gold.max() < len(masks) and masks.shape[1] == self.parameters.Kp
             and self.parameters.table.capacity <= self.parameters.theta.n_rows

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from spacy.matcher.levenshtein import levenshtein
 from spacy.tokens import Doc
 
-from ..corpus.labelled.report import Report
+from ..corpus.labelled.report import label_counts
 from ..corpus.overlap import KnownText, letters, sentences
 
 MIN_EXAMPLES = 5  # of a label
@@ -21,7 +21,8 @@ _SHOWN = 8
 def cautions(parts: Mapping[str, list[Doc]], target: str) -> list[str]:
     counts = {part: label_counts(docs, target) for part, docs in parts.items()}
     known, found = KnownText(parts["train"]), list[str]()
-    for part in ("dev", "test"):
+    learned = counts.pop("all", counts["train"])
+    for part in filter(parts.__contains__, ("dev", "test")):
         found += _overlap(part, parts[part], known)
         if not counts[part].keys() & counts["train"].keys():
             found.append(
@@ -30,19 +31,13 @@ def cautions(parts: Mapping[str, list[Doc]], target: str) -> list[str]:
                 f"{_listed(counts['train'])}. Use the same labels in both, or label more data."
             )
     everywhere = sum(counts.values(), Counter[str]())
-    rare = {x: counts["train"][x] for x in everywhere if counts["train"][x] < MIN_EXAMPLES}
+    rare = {x: learned[x] for x in everywhere if learned[x] < MIN_EXAMPLES}
     if rare:
         found.append(
             f"Too rare to learn, with under {MIN_EXAMPLES} examples in the training part: "
             f"{_listed(rare)}. Label more of each, or merge it with another label."
         )
     return [*found, *itertools.islice(_misspellings(everywhere, target), _SHOWN)]
-
-
-def label_counts(docs: list[Doc], target: str) -> Counter[str]:
-    report = Report("")
-    report.count(docs, target)
-    return report.labels
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -1,10 +1,7 @@
 """Fits a preset from configs/ to a run: its language, target, files and number of steps."""
 
 import math
-import random
 
-from spacy import registry, util
-from spacy.language import DEFAULT_CONFIG
 from thinc.api import Config
 
 from ..configs import read_config, save_config
@@ -14,6 +11,7 @@ from ..errors import HucrfError
 from ..features.templates import Template, attributes_of, is_word_table_attribute
 from ..pipeline.scoring import MAIN_SCORE
 from ..pretrain.config import read_tagger_config
+from ..recipe import EPOCHS, config_for, epochs_for, n_batches
 from ..sections import SECTION
 from ..teach.settings import SELF
 from . import sectionless
@@ -22,19 +20,16 @@ from .layout import COMPONENT, Training
 from .models import refuse_spans_key
 from .settings import Settings
 
-EPOCHS, MAX_EPOCHS = 15, 30
 STUDENT_EPOCHS = 8
 # A model gains from its own labels only if it must give them from less evidence (Xie et al. 2020).
 OWN_STUDENT = {"dropout": 0.5, "word_dropout": 0.1}
-MIN_TOKENS = 1_500_000  # seen in training, if MAX_EPOCHS allows it
 EVALUATIONS = 3  # spaCy saves the whole model at each
 GAUSSIAN = 0.01  # the paper's variance of 1e-4
 
 
 def schedule(n_tokens: int, n_batches: int, epochs: float = EPOCHS) -> dict[str, int]:
     """When to evaluate and stop. spaCy has no final evaluation, so the last step must be one."""
-    epochs = min(MAX_EPOCHS, max(epochs, MIN_TOKENS / n_tokens))
-    every = math.ceil(epochs * n_batches / EVALUATIONS)
+    every = math.ceil(epochs_for(n_tokens, epochs) * n_batches / EVALUATIONS)
     return {
         "eval_frequency": every,
         "max_steps": every * EVALUATIONS,
@@ -89,12 +84,7 @@ def fitted_config(settings: Settings) -> Config:
     """The preset for this run's language, target and files."""
     preset = settings.preset_file
     parsed = read_tagger_config(preset, COMPONENT)
-    config = DEFAULT_CONFIG.merge(read_config(preset, interpolate=False))
-    config["nlp"]["lang"] = settings.lang
-    # Chinese, Japanese and others have tokenizers of their own.
-    if config["nlp"]["tokenizer"] == DEFAULT_CONFIG["nlp"]["tokenizer"]:
-        own = util.get_lang_class(settings.lang).default_config
-        config["nlp"]["tokenizer"] = own["nlp"]["tokenizer"]
+    config = config_for(preset, settings.lang)
     config["paths"] |= {
         "train": str(settings.part("train")),
         "dev": str(settings.part("dev")),
@@ -147,7 +137,5 @@ def _write(config: Config, files: Training, seed: int, lengths: list[int], epoch
     config["system"]["seed"] = seed
     training = config["training"]
     training["logger"] = {"@loggers": "spacy.ConsoleLogger.v3", "output_file": str(files.log)}
-    random.Random(0).shuffle(lengths)
-    batcher = registry.resolve({"it": config.interpolate()["training"]["batcher"]})["it"]
-    training |= schedule(sum(lengths), sum(1 for _ in batcher(map(range, lengths))), epochs)
+    training |= schedule(sum(lengths), n_batches(config, lengths), epochs)
     save_config(config, files.config)

@@ -1,27 +1,33 @@
 """The labelled data of a run, as DocBins in one folder."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from .. import progress, storage
 from ..corpus import starter
 from ..corpus.labelled import Labelled, files_read, read_labelled, split_docs, write_docs
+from ..corpus.labelled.places import Place
+from ..corpus.labelled.report import label_counts
 from ..corpus.named import CORPORA, PARTS, load_named
-from ..corpus.raw import read_docs
+from ..corpus.overlap import sentences
+from ..corpus.raw import list_files, read_docs
 from ..errors import HucrfError
 from ..features.token_attributes import read_given
 from ..model.scheme import check_size
 from ..pipeline.reader import unannotated
-from .cautions import cautions, label_counts
+from .cautions import cautions
 from .settings import Settings
 from .variables import MINE
 
 DOWNLOADS = Path("assets")
 FEW_TOKENS = 50_000  # labelled ones, under which the defaults are those for few labels
+_BYTES_A_TOKEN = 6
+_PLACES = "places.json"
 
 
 class Summary(NamedTuple):
@@ -30,6 +36,7 @@ class Summary(NamedTuple):
     lengths: list[int]  # of each Doc
     labels: list[str]
     cautions: Sequence[str] = ()
+    cross_validated: bool = False  # then there is no test part, and "all" is train and dev
 
     @staticmethod
     def path(settings: Settings) -> Path:
@@ -55,14 +62,21 @@ def sources(settings: Settings) -> list[Path]:
 
 
 def own_text(settings: Settings) -> list[Path]:
-    """The unlabeled text that comes with the corpus. It never includes dev or test."""
-    text = settings.part("text")
+    """The unlabeled text that comes with the corpus. It never includes dev or test.
+
+    A cross-validation holds out every sentence in turn, so it has none if the raw text is longer.
+    """
+    text, summary = settings.part("text"), Summary.read(settings)
+    if summary.cross_validated and settings.raw:
+        size = sum(path.stat().st_size for path in list_files([Path(settings.raw)]))
+        if size >= _BYTES_A_TOKEN * sum(summary.lengths):
+            return []
     return [text, text.with_suffix(".txt")] if settings.corpus == "starter" else [text]
 
 
 def check_annotation(settings: Settings, names: list[str]) -> None:
     """Refuse data that lacks attributes that the templates read."""
-    for part in PARTS if names else ():
+    for part in filter(lambda part: settings.part(part).exists(), PARTS if names else ()):
         try:
             read_given(list(read_docs(settings.part(part))), names)
         except HucrfError as error:
@@ -73,7 +87,10 @@ def check_annotation(settings: Settings, names: list[str]) -> None:
 
 
 def prepare(settings: Settings) -> None:
-    parts = _read(settings)
+    read = _read(settings)
+    n_tokens = sum(labelled.report.tokens for labelled in read.values())
+    cross_validated = bool(settings.folds) and "test" not in read and n_tokens < FEW_TOKENS
+    parts = _split(settings, read, PARTS[:2] if cross_validated else PARTS)
     labels = sorted(label_counts(parts["train"], settings.target))
     if not labels:
         raise HucrfError(
@@ -81,21 +98,47 @@ def prepare(settings: Settings) -> None:
             "data, or name the column with --vars.convert tag-column=N."
         )
     check_size(len(labels), settings.target == "ents")
-    summary = Summary(
-        [len(doc) for doc in parts["train"]], labels, cautions(parts, settings.target)
-    )
+    if cross_validated:
+        parts["all"] = [doc for labelled in read.values() for doc in labelled.docs]
+    lengths = [len(doc) for doc in parts["train"]]
+    summary = Summary(lengths, labels, cautions(parts, settings.target), cross_validated)
     # The text is kept apart from its labels, so that new labels leave the clusters as they are.
     parts["text"] = [unannotated(doc) for doc in parts["train"]]
     with storage.atomic(settings.part("train").parent) as draft:
         for part, docs in parts.items():
             write_docs(docs, draft / settings.part(part).name)
         (draft / Summary.path(settings).name).write_text(json.dumps(summary._asdict()))
+        if settings.folds:
+            audited = list(read.values()) if cross_validated else [read["train"]]
+            (draft / _PLACES).write_text(json.dumps(_places(audited, settings.target)))
         if settings.corpus == "starter":
             text = "\n".join(starter.raw_lines())  # read together with the user's raw text
-            (draft / own_text(settings)[1].name).write_text(text, settings.raw_encoding, "replace")
+            (draft / "text.txt").write_text(text, settings.raw_encoding, "replace")
 
 
-def _read(settings: Settings) -> dict[str, list[Doc]]:
+def sentence_key(span: Span, target: str) -> str:
+    """Of its words and labels, which stay the same however the data is split."""
+    attribute = "ent_type" if target == "ents" else target
+    values = [(token.orth, str(getattr(token, attribute))) for token in span]
+    return hashlib.blake2b(repr(values).encode(), digest_size=8).hexdigest()
+
+
+def _places(files: list[Labelled], target: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for labelled in files:
+        for doc, place in zip(labelled.docs, labelled.places, strict=False):
+            for span in sentences(doc):
+                found.setdefault(sentence_key(span, target), place.part(span.start, len(span)))
+    return found
+
+
+def read_places(settings: Settings) -> dict[str, Place]:
+    """Where each labelled sentence first stands in the user's files, by its `sentence_key`."""
+    found = json.loads(settings.part("train").with_name(_PLACES).read_bytes())
+    return {key: Place(*place) for key, place in found.items()}
+
+
+def _read(settings: Settings) -> dict[str, Labelled]:
     if settings.corpus == MINE:
         read = {part: _read_own(settings, part) for part in PARTS if getattr(settings, part)}
     else:
@@ -104,8 +147,14 @@ def _read(settings: Settings) -> dict[str, list[Doc]]:
         read = load_named(settings.corpus, data_dir, DOWNLOADS)
     for labelled in read.values():
         progress.say(str(labelled.report))
+    return read
+
+
+def _split(
+    settings: Settings, read: dict[str, Labelled], wanted: Sequence[str]
+) -> dict[str, list[Doc]]:
     parts = {part: labelled.docs for part, labelled in read.items()}
-    if missing := [part for part in PARTS if part not in parts]:
+    if missing := [part for part in wanted if part not in parts]:
         split = split_docs(parts["train"], settings.seed, missing)
         sizes = ", ".join(f"{part} {sum(map(len, docs)):,}" for part, docs in split.items())
         progress.say(f"Split {settings.train} with seed {settings.seed}. Tokens: {sizes}")

@@ -57,6 +57,22 @@ class Layout:
         return Training(*(self.work / name for name in names))
 
     @property
+    def checks(self) -> Path:
+        return self.work / "checks.json"
+
+    @property
+    def held_out(self) -> Path:
+        return self.work / "held-out.spacy"
+
+    @property
+    def refitted(self) -> Path:
+        return self.work / "model-all"
+
+    @property
+    def suspects(self) -> Path:
+        return Path("metrics", f"{self.name}.suspects.jsonl")
+
+    @property
     def model(self) -> Path:
         return Path("training", self.name, "model-best")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spacy.scorer import PRFScore
 from spacy.tokens import Doc, Span
 
 from ..corpus.labelled.tags import read_tags
@@ -41,7 +40,6 @@ class Passage:
 class Mistakes:
     def __init__(self, pairs: Iterable[tuple[Doc, Doc]], target: str) -> None:
         """pairs: each gold Doc with its prediction."""
-        self.by_label: dict[str, PRFScore] = defaultdict(PRFScore)
         self.confusions: Counter[Confusion] = Counter()
         self.examples: dict[Confusion, Counter[str]] = defaultdict(Counter)
         self.passages: list[Passage] = []  # those with mistakes, worst first
@@ -53,13 +51,6 @@ class Mistakes:
         known = reference.to_array("ENT_IOB" if target == "ents" else target.upper()) != 0
         gold = _marks(reference, target)
         predicted = [m for m in _marks(prediction, target) if known[m.start : m.end].all()]
-        for mark in set(gold) & set(predicted):
-            self.by_label[mark.label].tp += 1
-        for mark in set(gold) - set(predicted):
-            self.by_label[mark.label].fn += 1
-        for mark in set(predicted) - set(gold):
-            self.by_label[mark.label].fp += 1
-
         passages = [Passage(span) for span in _pieces(reference)]
         starts = [passage.span.start for passage in passages]
 

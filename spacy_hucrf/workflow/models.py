@@ -1,13 +1,15 @@
 """Loads a saved pipeline and the data that it is judged on."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from spacy import util
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..corpus.labelled import ReadOptions
-from ..corpus.labelled.docbin import read_docbin
+from ..corpus.labelled import ReadOptions, read_labelled
+from ..corpus.labelled.docbin import is_docbin, read_docbin
 from ..corpus.labelled.report import Report
 from ..corpus.labelled.source import Source
 from ..errors import HucrfError
@@ -19,12 +21,24 @@ from ..pipeline.tagger import HucrfTagger
 SYNTHETIC = "Trained on synthetic data. Its scores say nothing about real text."
 
 
+def load_pipeline(model: str | Path, code: Path | None = None) -> Language:
+    import_code(code)
+    try:
+        return util.load_model(model)
+    except OSError:
+        if Path(model, "config.cfg").is_file():
+            raise
+        raise HucrfError(
+            f"{model} is not a trained pipeline. Give a folder such as training/NAME/model-best, "
+            "or the name of an installed one."
+        ) from None
+
+
 def load(
     model: str | Path, code: Path | None = None, component: str = ""
 ) -> tuple[Language, HucrfTagger]:
     """A pipeline, from a folder or an installed package, and its tagger."""
-    import_code(code)
-    nlp = util.load_model(model)
+    nlp = load_pipeline(model, code)
     ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, HucrfTagger)}
     if len(ours) == 1:
         component = component or next(iter(ours))
@@ -44,7 +58,7 @@ def names_from(nlp: Language, tagger: HucrfTagger) -> list[str]:
 def refuse_spans_key(spans_key: str | None) -> None:
     if spans_key:
         raise HucrfError(
-            "The workflow, `hucrf evaluate` and `hucrf report` read doc.ents, and the tagger has a "
+            "The workflow, `evaluate`, `compare` and `report` read doc.ents, and the tagger has a "
             "`spans_key`. Remove that setting, or use `spacy train` and `spacy evaluate`."
         )
 
@@ -53,15 +67,45 @@ def is_synthetic(nlp: Language) -> bool:
     return nlp.meta["description"] == SYNTHETIC
 
 
-def read_examples(nlp: Language, path: Path, *, gold_tokens: bool = True) -> list[Example]:
-    """With the DocBin's own tokens and sentences, or else with its plain text tokenised afresh."""
-    docs = read_docbin(Source(path, "", ReadOptions(), Report(str(path))), nlp.vocab)
-    given = given_annotation(nlp)
-    examples = [
-        Example(unannotated(doc, given) if gold_tokens else nlp.make_doc(doc.text), doc)
-        for doc in docs
-        if len(doc)
-    ]
-    if not examples:
+def read_references(nlp: Language, path: Path, target: str) -> list[Doc]:
+    """The Docs of a DocBin, or of any other labelled file that needs no flags."""
+    source = Source(path, "", ReadOptions(), Report(str(path)))
+    if is_docbin(source) or (path.is_dir() and any(path.rglob("*.spacy"))):
+        docs = read_docbin(source, nlp.vocab)
+    else:
+        try:
+            docs = read_labelled(path, target, nlp.lang or "xx").docs
+        except HucrfError as error:
+            raise HucrfError(
+                f"{error}\nIf the file needs flags, pass them to `hucrf convert`, and give its "
+                "output here."
+            ) from None
+    if not any(map(len, docs)):
         raise HucrfError(f"{path} holds no examples. Give a file from `hucrf convert`.")
+    return [doc for doc in docs if len(doc)]
+
+
+def examples_of(nlp: Language, docs: Iterable[Doc], gold_tokens: bool = True) -> list[Example]:
+    """With the Docs' own tokens and sentences, or else with their plain text tokenised afresh."""
+    given, examples = given_annotation(nlp), []
+    for doc in docs:
+        if doc.vocab is not nlp.vocab:
+            doc = Doc(nlp.vocab).from_bytes(doc.to_bytes())
+        examples.append(
+            Example(unannotated(doc, given) if gold_tokens else nlp.make_doc(doc.text), doc)
+        )
     return examples
+
+
+def predicted(nlp: Language, examples: list[Example], disable: Iterable[str] = ()) -> list[Example]:
+    done = nlp.pipe((example.predicted for example in examples), disable=disable)
+    return [Example(doc, eg.reference) for doc, eg in zip(done, examples, strict=True)]
+
+
+def tagged(nlp: Language, docs: Iterable[Doc], gold_tokens: bool = True) -> list[Example]:
+    return predicted(nlp, examples_of(nlp, docs, gold_tokens))
+
+
+def before_tagging(nlp: Language, tagger: HucrfTagger, docs: Iterable[Doc]) -> list[Example]:
+    """With what the components before the tagger set, such as a tok2vec's output."""
+    return predicted(nlp, examples_of(nlp, docs), names_from(nlp, tagger))

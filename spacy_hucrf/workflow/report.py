@@ -9,12 +9,16 @@ import jinja2
 from markupsafe import Markup, escape
 from spacy import displacy
 from spacy.language import Language
+from spacy.training import Example
 
 from .. import storage
 from ..clusters.browse import Clusters
 from ..corpus.shards import Shards
+from ..judge.curve import verdict
+from ..judge.intervals import Score
+from ..judge.tally import Tally
+from ..labelling.audit import where
 from .mistakes import Mark, Mistakes, Passage
-from .models import read_examples
 
 CONFUSIONS, PASSAGES, CLUSTERS, MEMBERS, WORDS = 20, 15, 100, 10, 10  # the most shown
 _RIGHT, _MISSED, _WRONG = "#e4e7eb", "#ffe9a8", "#ffc9c2"
@@ -29,8 +33,9 @@ def write_report(
     out: Path,
     nlp: Language,
     target: str,
-    data: Path,
+    examples: Sequence[Example],
     *,
+    data: str,
     title: str,
     scores: Mapping[str, str] | None = None,
     settings: Mapping[str, object] | None = None,
@@ -38,17 +43,20 @@ def write_report(
     cautions: Sequence[str] = (),
     teaching: tuple[Mapping[str, str], str] | None = None,
     borrowed: Sequence[str] = (),
+    checks: Mapping[str, Any] | None = None,
+    method: str | None = None,
     log: Path | None = None,
     clusters: Path | None = None,
     shards: Path | None = None,
 ) -> None:
-    """Judge `nlp` on the DocBin `data`. `log` is the JSONL file of spaCy's console logger.
+    """`examples` are what `data` names, tagged. `log` is the JSONL file of spaCy's console logger.
 
     teaching: the dev scores of the model alone, the teacher and the student, and which was kept
+    checks: the learning curve and the suspect labels, from a cross-validation
     """
-    examples = read_examples(nlp, data)
-    predictions = nlp.pipe(example.predicted for example in examples)
-    mistakes = Mistakes(zip((eg.reference for eg in examples), predictions, strict=True), target)
+    mistakes = Mistakes(((eg.reference, eg.predicted) for eg in examples), target)
+    tally = Tally(examples, target)
+    labels = [(x, tally.precision(x), tally.recall(x), tally.score(x)) for x in tally.labels]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -58,7 +66,14 @@ def write_report(
     )
     page = environment.get_template("report.html").render(
         title=title,
-        data=data.name,
+        data=data,
+        method=method,
+        growth=[(x["words"], Score(**x["score"])) for x in checks["curve"]["points"]]
+        if checks
+        else [],
+        verdict=checks and verdict(checks["curve"]),
+        suspects=[(where(x), x) for x in checks["suspects"]] if checks else [],
+        suspects_file=checks and checks["file"],
         entities=target == "ents",
         scores=scores,
         settings=settings,
@@ -66,7 +81,7 @@ def write_report(
         cautions=cautions,
         teaching=teaching,
         borrowed=borrowed,
-        labels=sorted(mistakes.by_label.items(), key=lambda x: (-x[1].tp - x[1].fn, x[0])),
+        labels=sorted(labels, key=lambda row: -row[-1].support),
         n_mistakes=mistakes.confusions.total(),
         confusions=[
             (confusion, count, [text for text, _ in mistakes.examples[confusion].most_common(3)])

@@ -1,34 +1,76 @@
 """The scores in metrics/NAME.json."""
 
 import json
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.scorer import Scorer
+from spacy.tokens import Doc
+from spacy.training import Example
 
 from .. import storage
+from ..judge.intervals import Score
+from ..judge.tally import Tally
 from ..pipeline.needs import given_annotation
-from ..pipeline.scoring import MAIN_SCORE
 from ..pipeline.tagger import HucrfTagger
-from .models import is_synthetic, read_examples
+from .models import examples_of, is_synthetic, predicted
+
+GOLD_TOKENS, PLAIN_TEXT = "", "tokenizer"
 
 
-def evaluate(
-    nlp: Language, tagger: HucrfTagger, test: Path, dev: Path | None = None
-) -> dict[str, Any]:
-    """spaCy's scores on `test` with gold tokens, and the others under keys of their own.
+class Evaluation:
+    """Of one model, or of the folds of a cross-validation together."""
 
-    This leaves `tagger` compact.
-    """
-    scores = {"synthetic": is_synthetic(nlp), **nlp.evaluate(read_examples(nlp, test))}
-    scores["tokenizer"] = None
-    if not given_annotation(nlp):  # which plain text lacks
-        scores["tokenizer"] = nlp.evaluate(read_examples(nlp, test, gold_tokens=False))
-    if dev:
-        scores["dev"] = nlp.evaluate(read_examples(nlp, dev))
-    tagger.compact()
-    scores["compact"] = nlp.evaluate(read_examples(nlp, test))
-    return scores
+    def __init__(self, target: str) -> None:
+        self._target = target
+        self.examples: dict[str, list[Example]] = defaultdict(list)
+        self._seconds: Counter[str] = Counter()
+
+    def add(self, nlp: Language, tagger: HucrfTagger, docs: Sequence[Doc]) -> None:
+        """This leaves `tagger` compact."""
+        self.run(GOLD_TOKENS, nlp, docs)
+        if not given_annotation(nlp):  # which plain text lacks
+            self.run(PLAIN_TEXT, nlp, docs)
+        tagger.compact()
+        self.run("compact", nlp, docs)
+
+    def run(self, key: str, nlp: Language, docs: Sequence[Doc]) -> None:
+        self._nlp, examples = nlp, examples_of(nlp, docs, gold_tokens=key != PLAIN_TEXT)
+        start = time.perf_counter()
+        self.examples[key] += predicted(nlp, examples)
+        self._seconds[key] += time.perf_counter() - start  # type: ignore[assignment]
+
+    def scores(self) -> dict[str, Any]:
+        """spaCy's scores with gold tokens, and the others under keys of their own."""
+        parts = {key: self._scores(key) for key in self.examples}
+        main = parts.pop(GOLD_TOKENS)
+        return {"synthetic": is_synthetic(self._nlp), **main, PLAIN_TEXT: None, **parts}
+
+    def _scores(self, key: str) -> dict[str, Any]:
+        examples = self.examples[key]
+        scores, tally = Scorer(self._nlp).score(examples), Tally(examples, self._target)
+        if key == PLAIN_TEXT:  # spaCy takes a part of a gold token for the whole
+            scores = {k: x for k, x in scores.items() if not k.startswith(f"{self._target}_")}
+            scores |= tally.as_spacy()
+        speed = sum(len(example.predicted) for example in examples) / self._seconds[key]
+        return scores | {"speed": speed, "interval": tally.score()._asdict()}
+
+
+def evaluate(nlp: Language, tagger: HucrfTagger, docs: Sequence[Doc]) -> dict[str, Any]:
+    """This leaves `tagger` compact."""
+    evaluation = Evaluation(tagger.target)
+    evaluation.add(nlp, tagger, docs)
+    return evaluation.scores()
+
+
+def on_gold_tokens(nlp: Language, target: str, docs: Sequence[Doc]) -> dict[str, Any]:
+    evaluation = Evaluation(target)
+    evaluation.run(GOLD_TOKENS, nlp, docs)
+    return evaluation._scores(GOLD_TOKENS)
 
 
 def write_scores(scores: dict[str, Any], path: Path) -> None:
@@ -40,24 +82,22 @@ def read_scores(path: Path) -> dict[str, Any]:
     return json.loads(path.read_bytes())
 
 
-def percent(score: float | None) -> str:
-    """spaCy gives None when there was nothing to score."""
-    return "n/a" if score is None else f"{100 * score:.2f}"
+def described(interval: Mapping[str, Any] | None, target: str) -> str:
+    return Score(**interval).describe(target) if interval else "n/a"
 
 
 def headline(scores: dict[str, Any], target: str) -> dict[str, str]:
     """The main score of each evaluation, by its description."""
-    key = MAIN_SCORE[target]
     name = "F1" if target == "ents" else "accuracy"
-    if scores.get("synthetic"):
-        name += " (synthetic)"
+    by_offsets, note = "F1", " (synthetic)" * bool(scores.get("synthetic"))
+    part = "Cross-validated" if scores.get("folds") else "Test"
     parts = {
-        f"Test {name}": scores,
-        f"Test {name}, from plain text": scores["tokenizer"],
-        f"Test {name}, compact model": scores["compact"],
-        f"Dev {name}": scores.get("dev"),
+        f"{part} {name}{note}": scores,
+        f"{part} {by_offsets}{note}, from plain text": scores[PLAIN_TEXT],
+        f"{part} {name}{note}, compact model": scores["compact"],
+        f"Dev {name}{note}": None if scores.get("folds") else scores.get("dev"),
     }
-    return {title: percent(part.get(key)) for title, part in parts.items() if part}
+    return {title: described(x.get("interval"), target) for title, x in parts.items() if x}
 
 
 def table(scores: dict[str, Any], target: str) -> list[str]:

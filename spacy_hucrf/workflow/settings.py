@@ -2,10 +2,9 @@
 
 import json
 import re
-import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,11 @@ from spacy import util
 
 from .. import storage
 from ..corpus.labelled import ReadOptions
+from ..corpus.labelled.options import parse_options
 from ..corpus.named import CORPORA, PARTS
 from ..errors import HucrfError
 from ..hub.model import PREFIX
+from ..judge.folds import MAX_FOLDS
 from ..pretrain.settings import PretrainSettings
 from ..targets import TARGETS
 from ..teach.settings import MAX_WORDS, TeachSettings
@@ -109,6 +110,8 @@ class Settings(Variables, Layout):
                 )
         PretrainSettings(max_rows=self.max_rows or 1)
         self.read_options()
+        if self.folds == 1 or self.folds > MAX_FOLDS:
+            raise HucrfError(f"--vars.folds must be 0, or from 2 to {MAX_FOLDS}.")
         if self.teacher_words > MAX_WORDS:
             raise HucrfError(f"--vars.teacher_words can be at most {MAX_WORDS:,}.")
         if self.teacher_labels and self.teacher in (AUTO, NO_TEACHER):
@@ -131,27 +134,7 @@ class Settings(Variables, Layout):
                 )
 
     def read_options(self) -> ReadOptions:
-        """--vars.convert. Its flags have no dashes, because weasel would take them for its own."""
-        try:
-            pairs = [word.lstrip("-").partition("=") for word in shlex.split(self.convert)]
-        except ValueError as error:
-            raise HucrfError(f"Cannot read --vars.convert: {error}.") from None
-        flags = [field.name.replace("_", "-") for field in fields(ReadOptions)]
-        options: dict[str, Any] = {}
-        for flag, _, text in pairs:
-            name = flag.replace("-", "_")
-            if name.replace("_", "-") not in flags or not text:
-                raise HucrfError(
-                    f'Cannot read {flag!r} in --vars.convert. Write it like "encoding=cp1252 '
-                    f'tag-column=2". The flags are {", ".join(flags)}.'
-                )
-            if name == "header":
-                options[name] = _typed("convert header", text, False)
-            elif name in ("labels", "features"):
-                options[name] = [label.strip() for label in text.split(",")]
-            else:
-                options[name] = text.lower() if name in ("format", "scheme") else text
-        return ReadOptions(**options)
+        return parse_options(self.convert, "--vars.convert")
 
     def teach_settings(self) -> TeachSettings:
         return TeachSettings(

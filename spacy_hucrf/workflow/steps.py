@@ -22,7 +22,7 @@ from ..pretrain import run as pretraining
 from ..pretrain.config import read_tagger_config
 from ..sections import SECTION, Section
 from ..teach.teachers import pipeline_folder
-from . import data, models, scores, teaching, training
+from . import checking, data, models, scores, teaching, training
 from .config import fitted_config, write_config, write_student_config
 from .layout import COMPONENT, Training
 from .package import build_wheel, module_name, plugin_url, wheel_name
@@ -30,7 +30,7 @@ from .preflight import check_config
 from .publish import publish
 from .settings import Settings, naming_variables
 from .stamps import run_step
-from .summary import summary
+from .summary import method_of_scoring, summary
 
 PACKAGES = Path("packages")
 _REPORTED = ("corpus", "target", "lang", "preset", "pretrain", "vectors", "teacher", "seed")
@@ -47,12 +47,23 @@ def corpus(s: Settings) -> None:
     sources = data.sources(s)
     names = [path.name for path in sources]  # in a folder, they pair the files and order them
     encoding = s.raw_encoding if s.corpus == "starter" else None
+    folds = s.folds > 0 and [getattr(s, part) for part in given]  # audited lines name their files
     split_seed = s.seed if 0 < len(given) < len(PARTS) else None
     run_step(
         s,
         "corpus",
         lambda: data.prepare(s),
-        values=(s.corpus, s.target, s.lang, s.read_options(), given, split_seed, encoding, names),
+        values=(
+            s.corpus,
+            s.target,
+            s.lang,
+            s.read_options(),
+            given,
+            split_seed,
+            encoding,
+            names,
+            folds,
+        ),
         inputs=sources,
         outputs=[s.part("train").parent],
     )
@@ -207,7 +218,7 @@ def _train(s: Settings, step: str, files: Training) -> bool:
 
 def train(s: Settings) -> None:
     # A student that is still up to date stays in its place.
-    if _train(s, "train", s.alone) or not s.teaches:
+    if _train(s, "train", s.alone) or not (s.teaches or data.Summary.read(s).cross_validated):
         publish(s.alone.model, s.model)
 
 
@@ -221,8 +232,24 @@ def teach(s: Settings) -> None:
     with naming_variables():
         teaching.lesson(s).write(s.taught, s.force)
     write_student_config(s)
-    _train(s, "student", s.student)
-    publish(_kept(s).model, s.model)
+    if _train(s, "student", s.student) or not data.Summary.read(s).cross_validated:
+        publish(_kept(s).model, s.model)
+
+
+def check(s: Settings) -> None:
+    if not s.folds:
+        progress.say("Nothing to do: --vars.folds is 0.")
+        return
+    import_code(s.code_file)
+    # The first model stands for all that the config names.
+    inputs, scored = [s.part("train").parent, s.alone.model], data.Summary.read(s).cross_validated
+    outputs = [s.checks, s.suspects, *[s.held_out] * scored]
+    run_step(s, "check", partial(checking.check, s), values=s.folds, inputs=inputs, outputs=outputs)
+    if scored:
+        kept = _kept(s)
+        inputs = [s.part("all"), kept.model, s.checks]
+        run_step(s, "refit", partial(checking.refit, s, kept), inputs=inputs, outputs=[s.refitted])
+        publish(s.refitted, s.model)
 
 
 def _kept(s: Settings) -> Training:
@@ -233,10 +260,18 @@ def _kept(s: Settings) -> Training:
 def evaluate(s: Settings) -> None:
     about = {"corpus": s.corpus, "teaching": teaching.outcome(s)}
 
+    cross_validated = data.Summary.read(s).cross_validated
+    unfitted = _kept(s).model if cross_validated else s.model  # on the dev part
+
     def write_metrics() -> None:
-        nlp, tagger = models.load(s.model, s.code_file, COMPONENT)
-        found = scores.evaluate(nlp, tagger, s.part("test"), s.part("dev"))
-        scores.write_scores(about | found, s.metrics)
+        nlp, tagger = models.load(unfitted, s.code_file, COMPONENT)
+        read = partial(models.read_references, nlp, target=s.target)
+        dev = scores.on_gold_tokens(nlp, s.target, read(s.part("dev")))
+        if cross_validated:
+            found = checking.read_checks(s)["scores"]
+        else:
+            found = scores.evaluate(nlp, tagger, read(s.part("test")))
+        scores.write_scores(about | found | {"dev": dev}, s.metrics)
         progress.say(f"Wrote {s.metrics}")
 
     run_step(
@@ -244,7 +279,12 @@ def evaluate(s: Settings) -> None:
         "evaluate",
         write_metrics,
         values=about,
-        inputs=[s.model, s.part("test"), s.part("dev"), s.code_file],
+        inputs=[
+            unfitted,
+            s.checks if cross_validated else s.part("test"),
+            s.part("dev"),
+            s.code_file,
+        ],
         outputs=[s.metrics],
     )
 
@@ -274,22 +314,30 @@ def report(s: Settings) -> None:
     loaded = cache(lambda: models.load(s.model, s.code_file, COMPONENT)[0])
     shown = {name: getattr(s, name) for name in _REPORTED}
     cautions, taught = data.Summary.read(s).cautions, teaching.outcome(s)
-    log = _kept(s).log
+    log, checks = _kept(s).log, checking.read_checks(s)
 
     def write_page() -> None:
         from .report import write_report
 
+        if "scores" in checks:
+            examples, judged = checking.held_out_examples(s), "all the labels, cross-validated"
+        else:
+            docs = models.read_references(loaded(), s.part("dev"), s.target)
+            examples, judged = models.tagged(loaded(), docs), s.part("dev").name
         write_report(
             s.report,
             loaded(),
             s.target,
-            s.part("dev"),
+            examples,
+            data=judged,
+            checks=checks | {"file": s.suspects} if checks else None,
+            method=method_of_scoring(s),
             title=s.name,
             scores=scores.headline(scores.read_scores(s.metrics), s.target),
             settings=shown,
             synthetic=s.synthetic,
             cautions=cautions,
-            teaching=(teaching.dev_scores(taught), teaching.verdict(taught)) if taught else None,
+            teaching=teaching.told(taught, s.target) if taught else None,
             borrowed=describe_credits(loaded().meta),
             log=log,
             clusters=s.clusters if s.method else None,
@@ -301,7 +349,7 @@ def report(s: Settings) -> None:
         s,
         "report",
         write_page,
-        values=(shown, cautions),
+        values=(shown, cautions, checks),
         inputs=[s.model, s.metrics, log, s.part("dev"), s.clusters if s.method else None],
         outputs=[s.report],
     )
@@ -310,5 +358,6 @@ def report(s: Settings) -> None:
 
 
 STEPS: dict[str, Callable[[Settings], None]] = {
-    step.__name__: step for step in (clusters, pretrain, train, teach, evaluate, package, report)
+    step.__name__: step
+    for step in (clusters, pretrain, train, teach, check, evaluate, package, report)
 }

@@ -1,6 +1,7 @@
 """What a run prints at its end."""
 
 import shlex
+import sys
 from pathlib import Path
 
 from spacy.language import Language
@@ -8,10 +9,12 @@ from spacy.tokens import Doc
 
 from ..corpus.labelled.tags import read_tags
 from ..credits import describe_credits
+from ..judge.curve import verdict
 from ..pipeline.needs import given_annotation
 from ..pipeline.reader import unannotated
 from . import models, teaching
-from .data import Summary
+from .checking import read_checks
+from .data import Summary, own_text
 from .package import PLUGIN, module_name, plugin_url
 from .scores import aligned, read_scores, table
 from .settings import Settings
@@ -33,12 +36,26 @@ def tagged(doc: Doc, target: str) -> str:
 def _teaching(settings: Settings) -> list[str]:
     if not (found := teaching.outcome(settings)):
         return []
-    scores = [f"  {line}" for line in aligned(teaching.dev_scores(found))]
+    scores = [f"  {line}" for line in aligned(teaching.dev_scores(found, settings.target))]
     return ["On the dev part:", *scores, teaching.verdict(found), ""]
 
 
+def method_of_scoring(s: Settings) -> str | None:
+    if not (folds := read_checks(s).get("scores", {}).get("folds")):
+        return None
+    lacking = ["the teacher"] * s.teaches + ["θ and clusters"] * bool(s.method and own_text(s))
+    without = f", without {' or '.join(lacking)}" if lacking else ""
+    return (
+        f"There is no test file, so the score is from {folds}-fold cross-validation{without}. The "
+        f"model was then trained on all the labels{', the dev file included' * bool(s.dev)}."
+    )
+
+
 def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
-    docs = [eg.reference for eg in models.read_examples(nlp, settings.part("test"))[:200]]
+    part = "dev" if Summary.read(settings).cross_validated else "test"
+    docs = models.read_references(nlp, settings.part(part), settings.target)[:200]
+    origin = "the test part" if part == "test" else "your labels"
+    curve = read_checks(settings).get("curve")
     spans = [s for d in docs for s in (d.sents if d.has_annotation("SENT_START") else [d[:]])]
     example = min(spans, key=lambda span: (not span.ents, abs(len(span) - _EXAMPLE_TOKENS)))
     example, given = example[: 3 * _EXAMPLE_TOKENS], given_annotation(nlp)
@@ -53,6 +70,7 @@ def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
         "",
         *_teaching(settings),
         *table(read_scores(settings.metrics), settings.target),
+        *filter(None, [method_of_scoring(settings), curve and verdict(curve)]),
         *(
             ["Scores on synthetic data show that the workflow runs, and nothing about real text."]
             if settings.synthetic
@@ -62,7 +80,7 @@ def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
         *(f"Borrows from {credit}" for credit in describe_credits(nlp.meta)),
         f"All scores: {settings.metrics}. Errors and clusters: {settings.report}",
         "",
-        f"Example from the test part: {tagged(shown, settings.target)}",
+        f"Example from {origin}: {tagged(shown, settings.target)}",
         *([needs] if given else []),
         "",
         f"Load it here{f', after importing {settings.code}' if settings.code else ''}:",
@@ -72,4 +90,39 @@ def summary(settings: Settings, nlp: Language, wheel: Path) -> list[str]:
         else f"Or in another environment, once you have installed {PLUGIN} there:",
         f"  {install}",
         f'  nlp = spacy.load("{module_name(settings.lang, settings.name)}")',
+        "",
+        *_next_commands(settings, takes_text=not given),
+    ]
+
+
+def _next_commands(s: Settings, takes_text: bool) -> list[str]:
+    python = Path(sys.executable)
+    python = python.relative_to(Path.cwd()) if python.is_relative_to(Path.cwd()) else python
+
+    def line(verb: str, *arguments: object, **flags: object) -> str:
+        flags["code"] = s.code
+        given = (word for name, x in flags.items() if x for word in (f"--{name}", x))
+        return (
+            f"  {shlex.join(map(str, [python, '-m', 'spacy', 'hucrf', verb, *arguments, *given]))}"
+        )
+
+    text = (s.raw or "TEXTS") if takes_text else "DATA.spacy"
+    encoding = s.raw_encoding if s.raw_encoding != "utf-8" else ""
+    audit = line(
+        "audit",
+        s.train or s.part("train"),
+        "suspects.jsonl",
+        target=s.target != "ents" and s.target,
+        lang=s.lang != "en" and s.lang,
+        convert=s.convert,
+    )
+    audited = f" ({s.suspects} has this run's list)" if read_checks(s) else ""
+    return [
+        f"Next, in {Path.cwd()}{'' if text == s.raw else f', with your own {text}'}:",
+        f"Find slips in the labels{audited}:",
+        audit,
+        "Pick the sentences most worth labelling next:",
+        line("suggest", s.model, text, "to-label.jsonl", n=100, encoding=encoding),
+        "Tag the text:",
+        line("tag", s.model, text, "tagged.jsonl", encoding=encoding),
     ]

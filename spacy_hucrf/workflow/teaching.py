@@ -12,7 +12,7 @@ from ..pipeline.scoring import MAIN_SCORE
 from ..teach.run import Lesson, NoText, read_record
 from ..teach.settings import SELF
 from .data import FEW_TOKENS, Summary
-from .scores import percent
+from .scores import described
 from .settings import Settings, naming_variables
 from .variables import AUTO, NO_TEACHER
 
@@ -20,7 +20,7 @@ NEAR_TIE = 0.002  # dev shows less of a student's gain than new text does
 
 
 def lesson(s: Settings) -> Lesson:
-    parts = s.part("train"), s.part("dev"), s.part("test")
+    parts = s.part("train"), s.part("dev"), s.part("test") if s.part("test").exists() else None
     return Lesson(s.teach_settings(), [Path(s.raw)] if s.raw else [], *parts, s.alone.model)
 
 
@@ -74,25 +74,29 @@ def outcome(s: Settings) -> dict[str, Any] | None:
     record = read_record(s.taught)
     if not record or not all((each.model / "meta.json").is_file() for each in (s.alone, s.student)):
         raise HucrfError(f"{s.student.model} is missing. Run the step `teach`, or `all`.")
-    alone, student = (
-        util.load_meta(each.model / "meta.json")["performance"][MAIN_SCORE[s.target]] or 0.0
-        for each in (s.alone, s.student)
-    )
+    metas = [util.load_meta(each.model / "meta.json") for each in (s.alone, s.student)]
+    alone, student = (meta["performance"][MAIN_SCORE[s.target]] or 0.0 for meta in metas)
+    intervals = (each.get("dev_interval") for each in (metas[0], record, metas[1]))
     return {
         "teacher": record["teacher"],
         "words": record["words"],
         "dev": {"alone": alone, "teacher": record["dev_score"], "student": student},
+        "intervals": dict(zip(("alone", "teacher", "student"), intervals, strict=True)),
         "kept": "student" if student >= alone - NEAR_TIE else "alone",
     }
 
 
-def dev_scores(found: dict[str, Any]) -> dict[str, str]:
+def told(found: dict[str, Any], target: str) -> tuple[dict[str, str], str]:
+    return dev_scores(found, target), verdict(found)
+
+
+def dev_scores(found: dict[str, Any], target: str) -> dict[str, str]:
     titles = {
         "alone": "The model alone",
         "teacher": f"The teacher, {found['teacher']}",
         "student": f"The student, taught on {found['words']:,} words",
     }
-    return {title: percent(found["dev"][key]) for key, title in titles.items()}
+    return {title: described(found["intervals"][key], target) for key, title in titles.items()}
 
 
 def verdict(found: dict[str, Any]) -> str:

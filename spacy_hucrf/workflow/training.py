@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import srsly
 from spacy import util
 from spacy.cli._util import show_validation_error
 from spacy.training.initialize import init_nlp
@@ -14,6 +15,7 @@ from ..configs import read_config, save_config
 from ..credits import add_credit, pipeline_credit
 from ..errors import HucrfError
 from ..features.attributes import import_code
+from ..judge.tally import Tally
 from . import models
 from .layout import COMPONENT, Training
 from .settings import Settings
@@ -37,9 +39,18 @@ def train_model(settings: Settings, files: Training) -> None:
     save_config(nlp.config, scratch / DIR_MODEL_BEST / "config.cfg")
     del nlp
     calibrate(scratch / DIR_MODEL_BEST, settings.part("dev"), component=COMPONENT)
+    if settings.teaches:
+        _record_interval(scratch / DIR_MODEL_BEST, settings)
     with storage.atomic(files.model) as draft:
         shutil.move(scratch / DIR_MODEL_BEST, draft)
     shutil.rmtree(scratch)
+
+
+def _record_interval(model: Path, settings: Settings) -> None:
+    nlp = util.load_model(model)
+    docs = models.read_references(nlp, settings.part("dev"), settings.target)
+    score = Tally(models.tagged(nlp, docs), settings.target).score()
+    srsly.write_json(model / "meta.json", nlp.meta | {"dev_interval": score._asdict()})
 
 
 def calibrate(model: Path, dev: Path, code: Path | None = None, component: str = "") -> float:
@@ -47,12 +58,8 @@ def calibrate(model: Path, dev: Path, code: Path | None = None, component: str =
     if not model.is_dir():
         raise HucrfError(f"{model} is not a folder. Give one such as training/NAME/model-best.")
     nlp, tagger = models.load(model, code, component)
-    examples = models.read_examples(nlp, dev)
-    # The tagger sees what the components before it have set, such as a tok2vec's output.
-    docs = nlp.pipe((eg.predicted for eg in examples), disable=models.names_from(nlp, tagger))
-    for example, doc in zip(examples, docs, strict=True):
-        example.predicted = doc
-    temperature = tagger.calibrate(examples)
+    docs = models.read_references(nlp, dev, tagger.target)
+    temperature = tagger.calibrate(models.before_tagging(nlp, tagger, docs))
     tagger.to_disk(model / tagger.name)
     progress.say(f"Calibrated the confidences on {dev}: temperature {temperature:.2f}")
     return temperature

@@ -51,6 +51,12 @@ class Variables:
         0, "The most words that it labels. 0 is the default of `hucrf teach`."
     )
     teacher_labels: str = _variable("", 'Its labels as yours, as in "PERSON=PER,GPE=LOC".')
+    folds: int = _variable(
+        0,  # a project of version 0.1 has no such steps
+        "For cross-validation. It finds suspect labels, and gives the score where there are few "
+        "labels and no test file. 0 does without.",
+        written=5,
+    )
     preset: str = _variable(
         "", "A file in configs/, less its suffix. By default from the corpus, else from the target."
     )

@@ -7,7 +7,6 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ...errors import HucrfError
-from ...features.token_attributes import stored_extensions
 from ...storage import atomic
 from .source import Source
 
@@ -40,5 +39,5 @@ def write_docs(docs: Iterable[Doc], path: Path) -> None:
     if path.is_dir():
         raise HucrfError(f"{path} is a folder. Name a file, such as {path / 'train.spacy'}.")
     docs = list(docs)
-    with atomic(path) as draft:  # user data is slow to read back, so it is kept only for these
-        DocBin(docs=docs, store_user_data=any(map(stored_extensions, docs))).to_disk(draft)
+    with atomic(path) as draft:  # user data is slow to read back, even if it is empty
+        DocBin(docs=docs, store_user_data=any(doc.user_data for doc in docs)).to_disk(draft)

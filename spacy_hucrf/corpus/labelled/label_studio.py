@@ -25,8 +25,12 @@ def is_label_studio(source: Source) -> bool:
 
 def read_label_studio(source: Source) -> Iterator[Passage]:
     source.report.format = "Label Studio JSON"
-    keys = ["predictions"] if source.options.tag_column == "predictions" else _KEYS[:2]
-    for line, task in json_records(source):
+    tasks = json_records(source)
+    is_import = not any(key in task for _, task in tasks for key in _KEYS[:2])
+    if is_import:
+        source.report.note("an import file, whose predictions were read", "they may be unchecked")
+    keys = _KEYS[2:] if is_import or source.options.tag_column == "predictions" else _KEYS[:2]
+    for line, task in tasks:
         given = [each for key in keys for each in _objects(source, line, task.get(key))]
         done = [each for each in given if not (each.get("was_cancelled") or each.get("skipped"))]
         done.sort(key=lambda each: not each.get("ground_truth"))

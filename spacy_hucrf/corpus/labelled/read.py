@@ -1,7 +1,7 @@
 """Pick the reader for a file, and run it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from spacy.language import Language
@@ -19,6 +19,7 @@ from .formats import FORMATS, choose_format, folder_members
 from .mend import one_annotation_each, without_affixes
 from .offsets import UNITS, Placed, in_characters, located
 from .passages import INCORRECT_SPANS, doc_from_passage
+from .places import Place, places_of_sentences
 from .plausible import check_passages, check_sentences
 from .report import Report
 from .schemes import SCHEMES
@@ -33,6 +34,7 @@ _WITH_COLUMNS = ("columns", "conllu")
 class Labelled:
     docs: list[Doc]
     report: Report
+    places: list[Place] = field(default_factory=list)  # of each Doc, if it is from a file
 
 
 def read_labelled(
@@ -55,11 +57,12 @@ def read_labelled(
         raise HucrfError(f"{path} does not exist. Check the path.")
     source = Source(path, target, options, Report(str(path)))
     try:
-        docs = [doc for doc in _read(source, blank(lang)) if len(doc)]
+        found = [(doc, place) for doc, place in _read(source, blank(lang)) if len(doc)]
     except OSError as error:
         raise HucrfError(f"{path} cannot be read ({error}). Check its permissions.") from None
     except RecursionError:
         raise source.error(1, "the data is nested too deeply. Export it again.") from None
+    docs = [doc for doc, _ in found]
     if not docs:
         skipped = "".join(f"\n  {what}: {len(n):,}" for what, n in source.report.notes.items())
         raise HucrfError(
@@ -73,7 +76,7 @@ def read_labelled(
             f"{path} has no labels for --target {target}. Choose the target that the file is "
             f"labelled for ({', '.join(TARGETS)}), or check --tag-column and --lang.\n{report}"
         )
-    return Labelled(docs, report)
+    return Labelled(docs, report, [place for _, place in found])
 
 
 def _check_choice(flag: str, value: str | None, choices: Collection[str]) -> None:
@@ -81,7 +84,7 @@ def _check_choice(flag: str, value: str | None, choices: Collection[str]) -> Non
         raise HucrfError(f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
 
 
-def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:
+def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc, Place]]:
     if is_archive(source):
         refuse_binary(source)  # a workbook is a zip
         if packed:
@@ -89,7 +92,7 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:
         with unpacked(source) as inside:
             return _read(replace(source, path=inside), nlp, packed=True)
     files = folder_members(source, packed) if source.path.is_dir() else [source]
-    docs: list[Doc] = []
+    docs: list[tuple[Doc, Place]] = []
     placed: list[Placed] = []
     for file in files:
         reader = choose_format(file).read
@@ -99,7 +102,8 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:
                 "it out. A .spacy file keeps its attributes without it."
             )
         if reader is None:
-            docs += read_docbin(file, nlp.vocab)
+            numbered = enumerate(read_docbin(file, nlp.vocab), 1)
+            docs += [(doc, Place.of(file, [number], "record")) for number, doc in numbered]
             continue
         records = list(reader(file))
         for record in records:
@@ -107,11 +111,12 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[Doc]:
         placed += [(file, record) for record in records if isinstance(record, Passage)]
         if sentences := [record for record in records if isinstance(record, Sentence)]:
             check_sentences(file, sentences)
-            docs += docs_from_sentences(file, without_affixes(file, sentences), nlp.vocab)
+            made = docs_from_sentences(file, without_affixes(file, sentences), nlp.vocab)
+            docs += zip(made, places_of_sentences(file, sentences, made), strict=True)
     if placed:
         placed = [(file, located(file, passage)) for file, passage in in_characters(placed)]
         placed = one_annotation_each(placed)
-        docs += [doc_from_passage(file, passage, nlp) for file, passage in placed]
+        docs += [(doc_from_passage(f, p, nlp), Place.of(f, [p.line])) for f, p in placed]
         check_passages(placed[0][0], [passage for _, passage in placed])
     return docs
 

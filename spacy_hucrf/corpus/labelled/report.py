@@ -77,3 +77,9 @@ class Report:
             lines.append(f"  note     {what}: {len(examples):,}")
             lines += [f"{'':13}{example}" for example in examples[:_EXAMPLES_SHOWN]]
         return "\n".join(lines)
+
+
+def label_counts(docs: Sequence[Doc], target: str) -> Counter[str]:
+    report = Report("")
+    report.count(docs, target)
+    return report.labels

@@ -23,7 +23,7 @@ def to_iob2(source: Source, sentences: Sequence[Sentence]) -> list[list[str | No
     """Each sentence's tags as B-label, I-label, O or None, and the scheme into the report."""
     parts = {
         tag: (prefix, normalize("NFC", label))
-        for tag, (prefix, label) in _parse(source, sentences).items()
+        for tag, (prefix, label) in parse_tags(source, sentences).items()
     }
     scheme = source.options.scheme or _guess(sentences, parts)
     source.report.scheme = scheme.upper()
@@ -42,7 +42,7 @@ def first_line(sentences: Sequence[Sentence], tags: Collection[str]) -> tuple[in
     )
 
 
-def _parse(source: Source, sentences: Sequence[Sentence]) -> Parts:
+def parse_tags(source: Source, sentences: Sequence[Sentence]) -> Parts:
     tags = {tag for sentence in sentences for tag in sentence.tags} - UNKNOWN - {"O", "o"}
     forced = source.options.scheme
     if forced == "io":

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
@@ -12,6 +13,23 @@ from ...features.token_attributes import stored_extensions, stored_values, write
 
 _PIECES = 50  # a document is cut up if it is over twice this fraction of the data
 _INSIDE = 1  # ENT_IOB of a token that continues an entity
+
+
+class Piece(NamedTuple):
+    doc: Doc
+    source: int  # the index of the Doc that it is from
+    start: int  # its first token there
+
+
+def pieces(docs: Sequence[Doc]) -> list[Piece]:
+    """The Docs in order, with those too long for a fair split cut into runs of sentences."""
+    size, found = sum(map(len, docs)) / _PIECES, []
+    for source, doc in enumerate(docs):
+        start = 0
+        for piece in _cut(doc, size):
+            found.append(Piece(piece, source, start))
+            start += len(piece)
+    return found
 
 
 def split_docs(
@@ -27,10 +45,10 @@ def split_docs(
     if not 0 < share * len(held_out) < 1:
         raise HucrfError(f"A share of {share} for each held-out part cannot be met. Try 0.1.")
     total = sum(map(len, docs))
-    pieces = [piece for doc in docs for piece in _cut(doc, total / _PIECES)]
-    texts = [piece.text for piece in pieces]
+    cut = [piece.doc for piece in pieces(docs)]
+    texts = [piece.text for piece in cut]
     sizes = dict.fromkeys(texts, 0)
-    for text, piece in zip(texts, pieces, strict=True):
+    for text, piece in zip(texts, cut, strict=True):
         sizes[text] += len(piece)
     if len(sizes) <= len(held_out):
         raise HucrfError(
@@ -48,7 +66,7 @@ def split_docs(
             part_of[text] = part
             size += sizes[text]
     parts: dict[str, list[Doc]] = {part: [] for part in ("train", *held_out)}
-    for text, piece in zip(texts, pieces, strict=True):
+    for text, piece in zip(texts, cut, strict=True):
         parts[part_of.get(text, "train")].append(piece)
     return parts
 

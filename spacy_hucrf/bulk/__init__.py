@@ -1,0 +1,1 @@
+"""Tagging whole files: records in, in batches through workers, and out in one of the forms."""

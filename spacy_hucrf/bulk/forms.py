@@ -1,0 +1,262 @@
+"""The forms of output. Workers render batches, and one process joins them in order."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from spacy import displacy
+
+from ..corpus.labelled.mentions import holds_spans
+from ..corpus.labelled.tags import unknown_tag
+from ..errors import HucrfError
+from . import docbins
+from .tagging import Found, Tagged
+
+REPLACED = "replaced"  # the key of a record's fields that cannot keep their place
+# With these, an annotation tool or `convert` would take the record for something else.
+_RESERVED = ("spans", "entities", "ents", "label", "labels", "tokens", "relations", "Comments")
+_VERDICTS = ("answer", "_view_id", "_input_hash", "_task_hash")
+_PAGE = """<!DOCTYPE html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Tagged text</title>
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+section { border-bottom: 1px solid #e4e7eb; padding: .6rem 0; overflow-wrap: break-word }
+small { color: #5f6b78 }
+</style>
+</head>
+<body>
+"""
+
+
+@dataclass(frozen=True)
+class Form:
+    """columns: the first record's fields"""
+
+    target: str
+    confidence: bool
+    columns: tuple[str, ...] = ()
+
+    def render(self, batch: list[Tagged], first: int) -> bytes:
+        """first: the number of the batch's first record"""
+        text = "".join(self.one(tagged, number) for number, tagged in enumerate(batch, first))
+        # In a field, JSON can spell half of an emoji. This spells it that way again.
+        return text.encode("utf-8", "backslashreplace")
+
+    def one(self, tagged: Tagged, number: int) -> str:
+        raise NotImplementedError
+
+    def join(self, rendered: Iterable[bytes]) -> Iterator[bytes]:
+        return iter(rendered)
+
+
+def _json(value: object) -> str:
+    # These three end a line for some readers of JSONL.
+    text = json.dumps(value, ensure_ascii=False)
+    for mark in () if text.isascii() else "\x85\u2028\u2029":
+        text = text.replace(mark, f"\\u{ord(mark):04x}")
+    return text
+
+
+def _record(tagged: Tagged, own: dict[str, Any], for_tool: bool) -> dict[str, Any]:
+    own = {"text": tagged.text} | own
+    moved = {
+        key: value
+        for key, value in tagged.fields.items()
+        if key in own or (for_tool and _is_annotation(key, value))
+    }
+    if not moved:
+        return tagged.fields | own
+    moved |= {REPLACED: tagged.fields[REPLACED]} if REPLACED in tagged.fields else {}
+    return {k: x for k, x in tagged.fields.items() if k not in moved} | own | {REPLACED: moved}
+
+
+def _is_annotation(key: str, value: object) -> bool:
+    listed = key in _RESERVED and isinstance(value, list | dict)
+    return listed or key in _VERDICTS or holds_spans(value)
+
+
+def span_record(text: str, found: Found, sure: str = "confidence") -> dict[str, Any]:
+    start, end, label, _, _, confidence = found
+    record = {"start": start, "end": end, "label": label, "text": text[start:end]}
+    return record if confidence is None else record | {sure: confidence}
+
+
+class Jsonl(Form):
+    def one(self, tagged: Tagged, number: int) -> str:
+        spans = [span_record(tagged.text, found) for found in tagged.found]
+        return _json(_record(tagged, {"spans": spans}, for_tool=False)) + "\n"
+
+
+class Prodigy(Form):
+    def one(self, tagged: Tagged, number: int) -> str:
+        spans = [span_record(tagged.text, found, "score") for found in tagged.found]
+        return _json(_record(tagged, {"spans": spans}, for_tool=True)) + "\n"
+
+
+class Doccano(Form):
+    def one(self, tagged: Tagged, number: int) -> str:
+        spans = [found[:3] for found in tagged.found]
+        return _json(_record(tagged, {"label": spans}, for_tool=True)) + "\n"
+
+
+class LabelStudio(Form):
+    """For its template for named entities: <Labels name="label" toName="text">."""
+
+    def one(self, tagged: Tagged, number: int) -> str:
+        results = [
+            {
+                "id": f"{number}-{x.start}",
+                "from_name": "label",
+                "to_name": "text",
+                "type": "labels",
+                "value": {
+                    "start": x.start,
+                    "end": x.end,
+                    "text": tagged.text[x.start : x.end],
+                    "labels": [x.label],
+                },
+            }
+            | ({} if x.confidence is None else {"score": x.confidence})
+            for x in tagged.found
+        ]
+        predictions = [{"model_version": "hucrf_tagger", "result": results}]
+        task = {"data": _record(tagged, {}, for_tool=False), "predictions": predictions}
+        return ",\n" * (number > 1) + _json(task)
+
+    def join(self, rendered: Iterable[bytes]) -> Iterator[bytes]:
+        yield b"[\n"
+        yield from rendered
+        yield b"\n]\n"
+
+
+class Conll(Form):
+    def one(self, tagged: Tagged, number: int) -> str:
+        doc, entities = tagged.doc, self.target == "ents"
+        tags = ["O" if entities else unknown_tag(self.target)] * len(doc)
+        sure = ["\t_" * self.confidence] * len(doc)
+        for x in tagged.found:
+            size = x.stop - x.first
+            own = [f"B-{x.label}", *[f"I-{x.label}"] * (size - 1)] if entities else [x.label]
+            tags[x.first : x.stop] = own
+            if x.confidence is not None:
+                sure[x.first : x.stop] = [f"\t{x.confidence}"] * size
+        columns: Any = ["ORTH", "SENT_START"]
+        lines: list[str] = []
+        breaks = False
+        for (key, start), tag, extra in zip(
+            doc.to_array(columns).tolist(), tags, sure, strict=True
+        ):
+            word = doc.vocab.strings[key]
+            breaks |= start == 1 or "\n" in word
+            if word := " ".join(word.split()):
+                if breaks and lines and not (entities and tag.startswith("I-")):
+                    lines.append("\n")
+                lines.append(f"{word}\t{tag}{extra}\n")
+                breaks = False
+        return "".join(lines) + "\n" * bool(lines)
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if type(value) in (int, float) or value is None:
+        return value
+    text = value if isinstance(value, str) else _json(value)
+    return (
+        f"'{text}" if text.lstrip().startswith(tuple("=+-@")) or text[:1] in ("\t", "\r") else text
+    )
+
+
+def _table(rows: Iterable[Iterable[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out).writerows(map(_cell, row) for row in rows)
+    return out.getvalue()
+
+
+class Csv(Form):
+    """A row for each entity."""
+
+    def one(self, tagged: Tagged, number: int) -> str:
+        later = {key: x for key, x in tagged.fields.items() if key not in self.columns}
+        fields = [*map(tagged.fields.get, self.columns), later or None]
+        return _table(
+            [
+                number,
+                *x[:3],
+                tagged.text[x.start : x.end],
+                *[x.confidence] * self.confidence,
+                *fields,
+            ]
+            for x in tagged.found
+        )
+
+    def join(self, rendered: Iterable[bytes]) -> Iterator[bytes]:
+        own = ["record", "start", "end", "label", "text", *["confidence"] * self.confidence]
+        names = [f"{REPLACED}.{name}" if name in own else name for name in self.columns]
+        header = _table([[*own, *names, "other_fields"]])
+        yield header.encode("utf-8-sig", "backslashreplace")  # Excel needs the mark
+        yield from rendered
+
+
+class Html(Form):
+    def one(self, tagged: Tagged, number: int) -> str:
+        ents = [
+            # displaCy escapes text, but not labels.
+            {"start": x.start, "end": x.end, "label": escape(x.label)}
+            for x in tagged.found
+        ]
+        parsed = {"text": tagged.text, "ents": ents, "settings": tagged.doc.vocab.writing_system}
+        drawn = displacy.render(parsed, style="ent", manual=True, jupyter=False)
+        about = " · ".join(f"{key}: {value!s:.200}" for key, value in tagged.fields.items())
+        return f"<section><small>{escape(about)}</small>\n{drawn}</section>\n"
+
+    def join(self, rendered: Iterable[bytes]) -> Iterator[bytes]:
+        yield _PAGE.encode()
+        yield from rendered
+        yield b"</body>\n</html>\n"
+
+
+class DocBins(Form):
+    def render(self, batch: list[Tagged], first: int) -> bytes:
+        # User data is slow to read back, so a plain file's line numbers do not earn it.
+        return docbins.pack(batch, self.target, self.confidence or self.columns != ("file", "line"))
+
+    def join(self, rendered: Iterable[bytes]) -> Iterator[bytes]:
+        return docbins.joined(rendered)
+
+
+# name: the form, and the suffixes that choose it
+FORMS: dict[str, tuple[type[Form], tuple[str, ...]]] = {
+    "jsonl": (Jsonl, (".jsonl", ".ndjson")),
+    "conll": (Conll, (".conll", ".iob", ".bio", ".tsv")),
+    "docbin": (DocBins, (".spacy",)),
+    "csv": (Csv, (".csv",)),
+    "html": (Html, (".html", ".htm")),
+    "label-studio": (LabelStudio, (".json",)),
+    "doccano": (Doccano, ()),
+    "prodigy": (Prodigy, ()),
+}
+
+
+def choose_form(out: Path, name: str) -> type[Form]:
+    if name.lower() in FORMS:
+        return FORMS[name.lower()][0]
+    if name:
+        raise HucrfError(f"--format must be one of {', '.join(FORMS)}, not {name!r}.")
+    suffix = ".jsonl" if str(out) == "-" else out.suffix.lower()
+    for form, suffixes in FORMS.values():
+        if suffix in suffixes:
+            return form
+    known = ", ".join(suffixes[0] for _, suffixes in FORMS.values() if suffixes)
+    raise HucrfError(
+        f"The name {out} does not say what to write. End it in one of {known}, or pass --format: "
+        f"{', '.join(FORMS)}."
+    )

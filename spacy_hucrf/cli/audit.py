@@ -1,0 +1,64 @@
+"""`hucrf audit`"""
+
+from pathlib import Path
+
+import typer
+
+from ..errors import HucrfError
+from ._app import command
+from .trained import CODE
+
+_SHOWN = 5
+
+
+@command("audit")
+def audit_command(
+    data: Path = typer.Argument(..., help="Labelled data, in any format that `convert` reads."),
+    out: Path = typer.Argument(..., help="The JSONL file to write, or - for standard output."),
+    target: str = typer.Option("ents", help="ents, tag, pos or morph."),
+    lang: str = typer.Option("en", help="The language, whose tokenizer splits untokenised text."),
+    convert: str = typer.Option("", help='Flags of `convert`, as in "encoding=cp1252".'),
+    also: list[Path] = typer.Option(
+        [], help="More labelled data to learn from, which is not audited. May be repeated."
+    ),
+    theta: Path | None = typer.Option(None, help="A file from `hucrf pretrain`."),
+    subwords: str = typer.Option("", "--subwords", "--vectors", help="Subword vectors: hf:MODEL."),
+    preset: str = typer.Option("", help="ner, pos, slots or a config file. By default, by target."),
+    folds: int = typer.Option(5, help="The parts of the cross-validation."),
+    seed: int = typer.Option(0, min=0, max=2**32 - 1, help="For the folds and the training."),
+    code: Path | None = CODE,
+) -> None:
+    """List labelled sentences, most suspect first, to find slips in their labels."""
+    import json
+
+    from .. import progress
+    from ..bulk.run import output
+    from ..corpus.labelled import files_read, read_labelled
+    from ..corpus.labelled.options import parse_options
+    from ..features.attributes import import_code
+    from ..judge.folds import MAX_FOLDS
+    from ..labelling.audit import audit, where
+    from ..recipe import Recipe
+    from ..targets import TARGETS
+
+    if not 2 <= folds <= MAX_FOLDS:
+        raise HucrfError(f"--folds must be from 2 to {MAX_FOLDS}, not {folds}.")
+    import_code(code)
+    options = parse_options(convert, "--convert")
+    with output(out, kept=[file for path in (data, *also) for file in files_read(path)]) as file:
+        try:
+            labelled, *more = (read_labelled(x, target, lang, options) for x in (data, *also))
+        except HucrfError as error:
+            raise HucrfError(
+                f"{error}\nFlags other than --target and --lang go in one: --convert "
+                '"encoding=cp1252 tag-column=2".'
+            ) from None
+        progress.say(str(labelled.report))
+        recipe = Recipe.from_preset(
+            preset or TARGETS[target].preset, target, lang, seed, theta=theta, subwords=subwords
+        )
+        records = audit(recipe, labelled, folds, seed, [doc for x in more for doc in x.docs])
+        file.writelines(f"{json.dumps(record)}\n".encode() for record in records)
+        progress.say(f"The most suspect of {len(records):,} sentences:")
+        for record in records[:_SHOWN]:
+            progress.say(progress.printable(f"  {where(record)}: {record['reason']:.200}"))

@@ -1,0 +1,111 @@
+"""Verbs that read raw text with a model: `tag` and `suggest`."""
+
+from pathlib import Path
+
+import typer
+
+from ..errors import HucrfError
+from ._app import command
+from .trained import CODE, COMPONENT, MODEL
+
+_SOURCES = typer.Argument(
+    ..., help="Plain, gzip, JSONL, CSV or .spacy files, folders of them, or - for standard input."
+)
+_OUT = typer.Argument(..., help="The file to write, or - for standard output.")
+_FORMAT = typer.Option(
+    "",
+    "--format",
+    help="jsonl, conll, docbin, csv, html, label-studio, doccano or prodigy. By default, from "
+    "OUT's suffix.",
+)
+_COLUMN = typer.Option("text", help="The CSV column or JSON key that holds the text.")
+_INPUT_FORMAT = typer.Option("", help="text, jsonl or csv. By default, from each file's suffix.")
+_ENCODING = typer.Option("utf-8", "--encoding", "--raw-encoding", help="The input's encoding.")
+_EACH = typer.Option(
+    "",
+    help="What one text is in a plain file: line or file. By default, file if there are several.",
+)
+_SPLIT_LINES = typer.Option(False, "--split-lines", help="Let no entity run over a line break.")
+
+
+@command("tag")
+def tag_command(
+    model: str = MODEL,
+    sources: list[Path] = _SOURCES,
+    out: Path = _OUT,
+    form: str = _FORMAT,
+    column: str = _COLUMN,
+    input_format: str = _INPUT_FORMAT,
+    encoding: str = _ENCODING,
+    each: str = _EACH,
+    split_lines: bool = _SPLIT_LINES,
+    confidence: bool = typer.Option(False, "--confidence", help="Give each result's probability."),
+    threshold: float = typer.Option(0.0, help="Leave out results with a lower probability."),
+    workers: int = typer.Option(1, help="Worker processes. 0 starts one a core."),
+    code: Path | None = CODE,
+    component: str = COMPONENT,
+) -> None:
+    """Tag text of any length, in order, for a program, a spreadsheet or an annotation tool."""
+    from ..bulk.forms import choose_form
+    from ..bulk.records import Input
+    from ..bulk.run import tag_files
+    from ..bulk.tagging import Tagging
+    from ..executor import open_executor
+
+    if not 0 <= threshold <= 1:
+        raise HucrfError(f"--threshold must be from 0 to 1, as in 0.8, not {threshold}.")
+    kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
+    tagging = Tagging(model, code, component, split_lines, confidence or threshold > 0, threshold)
+    with open_executor(workers) as executor:
+        tag_files(tagging, source, out, kind, executor)
+
+
+@command("suggest")
+def suggest_command(
+    model: str = MODEL,
+    sources: list[Path] = _SOURCES,
+    out: Path = _OUT,
+    n: int = typer.Option(100, "--n", "-n", help="How many sentences to pick."),
+    labelled: list[Path] = typer.Option(
+        [], help="Labelled data to pass over, besides the model's own. May be repeated."
+    ),
+    form: str = _FORMAT,
+    column: str = _COLUMN,
+    input_format: str = _INPUT_FORMAT,
+    encoding: str = _ENCODING,
+    each: str = _EACH,
+    split_lines: bool = _SPLIT_LINES,
+    code: Path | None = CODE,
+    component: str = COMPONENT,
+) -> None:
+    """Pick the sentences most worth labelling, best first, with the model's guesses."""
+    from .. import progress
+    from ..bulk.forms import choose_form
+    from ..bulk.records import Input
+    from ..bulk.run import output
+    from ..bulk.tagging import Tagging
+    from ..corpus.labelled import read_labelled
+    from ..labelling.suggest import MAX_SUGGESTIONS, suggest, training_files
+
+    if not 1 <= n <= MAX_SUGGESTIONS:
+        raise HucrfError(f"--n must be from 1 to {MAX_SUGGESTIONS:,}, not {n}.")
+    kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
+    tagging = Tagging(model, code, component, split_lines, confidence=True)
+    nlp, tagger = tagging.loaded()
+    files = [*training_files(nlp), *labelled]
+    with output(out, [*files, *source.files]) as file:
+        progress.say(
+            f"Passing over what is labelled in {', '.join(map(str, files))}"
+            if files
+            else "The model's training data was not found. To pass over it, give --labelled FILE."
+        )
+        docs = [
+            x for path in files for x in read_labelled(path, tagger.target, nlp.lang or "").docs
+        ]
+        if not (found := suggest(tagging, source.records(), n, docs)):
+            raise HucrfError(
+                f"{source} holds no sentence to suggest: all is junk, too long or labelled "
+                "already. Give more raw text."
+            )
+        written = kind(tagger.target, True, tuple(found[0].fields))
+        file.writelines(written.join([written.render(found, 1)]))

@@ -1,0 +1,1 @@
+"""`spacy_hucrf.Estimator`. docs/estimator.md describes it."""

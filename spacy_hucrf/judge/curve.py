@@ -1,0 +1,53 @@
+"""Whether more labels would help: the score after a quarter, a half and all of a fold's labels."""
+
+import random
+from typing import Any
+
+from spacy.training import Example
+
+from ..workflow import models
+from .folds import Fold, Folds
+from .intervals import SIGNIFICANT, Difference, paired
+from .tally import Tally
+
+_SHARES = (0.25, 0.5, 1.0)
+_ENOUGH_TOKENS = 10_000  # held out, past which further folds are not used
+_LITTLE = 0.01
+
+
+class LearningCurve:
+    def __init__(self, folds: Folds) -> None:
+        self._folds = folds
+        self._examples: list[list[Example]] = [[] for _ in _SHARES]
+        self._words: list[list[int]] = [[] for _ in _SHARES]
+
+    def add(self, fold: Fold) -> None:
+        if sum(len(example.reference) for example in self._examples[0]) >= _ENOUGH_TOKENS:
+            return
+        held_out = [self._folds.docs[i] for i in fold.held_out]
+        shuffled = random.Random(0).sample(fold.train, len(fold.train))
+        for share, examples, words in zip(_SHARES, self._examples, self._words, strict=True):
+            train = shuffled[: max(1, round(share * len(shuffled)))]
+            model = fold if share == 1 else self._folds.fit(train, fold.held_out)
+            examples += models.tagged(model.nlp, held_out)
+            words.append(sum(map(len, train)))
+
+    def result(self) -> dict[str, Any]:
+        tallies = [Tally(examples, self._folds.target) for examples in self._examples]
+        points = [
+            {"words": round(sum(words) / len(words)), "score": tally.score()._asdict()}
+            for words, tally in zip(self._words, tallies, strict=True)
+        ]
+        gain = paired(tallies[-2].counts(), tallies[-1].counts())
+        return {"points": points, "gain": gain._asdict()}
+
+
+def verdict(curve: dict[str, Any]) -> str:
+    gain, (half, whole) = Difference(**curve["gain"]), (x["words"] for x in curve["points"][-2:])
+    if gain.high < _LITTLE and (curve["points"][-1]["score"]["value"] or 0) > 0:
+        said = "More labels of the same kind would help little"
+    elif gain.p < SIGNIFICANT and gain.value > 0:
+        said = "More labels would help"
+    else:
+        said = "More labels may help, but these are too few to tell"
+    return f"{said}: going from {half:,} to {whole:,} labelled words changed the score by {gain}."

@@ -1,0 +1,146 @@
+"""Ranks labelled sentences by how likely one of their labels is a slip."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc, Span
+
+from ..corpus.labelled import Labelled
+from ..corpus.labelled.places import Place
+from ..corpus.labelled.split import pieces
+from ..corpus.overlap import sentences
+from ..judge.folds import QUICK, Fold, Folds
+from ..judge.tally import Mark, marks
+from ..pipeline.gold import Gold, label_indices, read_reference
+from ..recipe import Recipe
+from ..workflow import models
+from .conflicts import Conflict, find_conflicts
+
+CONFLICT_WEIGHT = 0.5  # of a string's own odds against a label, beside the model's
+_CONFLICT_FLOOR = 0.1  # of a score, where the string's other label is at least twice as common
+_NOTHING = 1e-9
+
+
+class Opinion(NamedTuple):
+    """What a model that has not seen a Doc makes of it."""
+
+    given: np.ndarray  # the probability of each token's given state; 1 if it has none
+    likelier: list[Mark]
+
+
+def state_probabilities(fold: Fold, docs: Sequence[Doc]) -> Iterator[tuple[Doc, np.ndarray, Any]]:
+    """For each Doc: a tagged copy, its words' indices, and their marginals of shape (words, K)."""
+    for example in models.before_tagging(fold.nlp, fold.tagger, docs):
+        decoding = fold.tagger.predict([example.predicted])
+        chain, emissions = decoding.tempered(decoding.model.temperature)
+        marginals = chain.marginals(emissions, decoding.batch.bounds, decoding.path)[0]
+        fold.tagger.set_annotations([example.predicted], decoding)
+        yield example.predicted, decoding.batch.origins, marginals
+
+
+class Audit:
+    def __init__(self, folds: Folds) -> None:
+        self._docs, self._target = folds.docs, folds.target
+        self._opinions: dict[int, Opinion] = {}
+
+    def add(self, fold: Fold) -> None:
+        docs = [self._docs[i] for i in fold.held_out]
+        scheme, ids = fold.tagger._target.scheme, fold.tagger._target.label_ids
+        found = state_probabilities(fold, docs)
+        for i, doc, (tagged, words, marginals) in zip(fold.held_out, docs, found, strict=True):
+            given = np.ones(len(doc))
+            if len(words):
+                gold = Gold(*(field[words] for field in read_reference(doc, self._target, None)))
+                labels = label_indices(gold.labels, ids)
+                states = scheme.states(labels, gold.begins) if scheme.spans else labels
+                given[words] = np.where(gold.known, marginals[np.arange(len(words)), states], 1)
+            self._opinions[i] = Opinion(given, marks(tagged, self._target))
+
+    def records(self, place_of: Callable[[int, Span], Place | None]) -> list[dict[str, Any]]:
+        """Every sentence, most suspect first.
+
+        place_of: given a Doc's index and one of its sentences, the place of that sentence
+        """
+        ranked: list[tuple[float, int, dict[str, Any]]] = []
+        for i, conflicts in enumerate(find_conflicts(self._docs, self._target)):
+            doc, (probabilities, likelier) = self._docs[i], self._opinions[i]
+            against = _log_odds(probabilities, conflicts)
+            sides = {"given": marks(doc, self._target), "likelier": likelier}
+            for span in sentences(doc):
+                worst, place = float(against[span.start : span.end].max()), place_of(i, span)
+                record = {
+                    "text": span.text,
+                    **(place.at(0) if place else {"file": None, "line": None}),
+                    "score": round(1 / (1 + math.exp(-worst)), 6),
+                    **{key: _within(span, own, place) for key, own in sides.items()},
+                    "conflicts": [
+                        {"text": doc[x.start : x.end].text, "label": x.label, "counts": x.counts}
+                        for x in conflicts
+                        if span.start <= x.start < span.end
+                    ],
+                }
+                ranked.append((-worst, len(ranked), record | {"reason": _reason(record)}))
+        return [record for *_, record in sorted(ranked)]
+
+
+def audit(
+    recipe: Recipe, data: Labelled, n_folds: int, seed: int, extra: Sequence[Doc] = ()
+) -> list[dict[str, Any]]:
+    """extra: more Docs to learn from"""
+    cut = pieces(data.docs)
+    folds = Folds(replace(recipe, **QUICK), [x.doc for x in cut], n_folds, seed, extra)
+    found = Audit(folds)
+    for fold in folds:
+        found.add(fold)
+
+    def place_of(i: int, span: Span) -> Place:
+        return data.places[cut[i].source].part(cut[i].start + span.start, len(span))
+
+    return found.records(place_of)
+
+
+def where(record: dict[str, Any]) -> str:
+    if not record["file"]:
+        return f"{record['text']:.40}"
+    return f"{record['file']}, {record.get('unit', 'line')} {record['line']}"
+
+
+def _log_odds(probabilities: np.ndarray, conflicts: list[Conflict]) -> np.ndarray:
+    """Against each token's label."""
+    p = np.clip(probabilities, _NOTHING, 1 - _NOTHING)
+    against = np.log((1 - p) / p)
+    for conflict in conflicts:
+        own = against[conflict.start : conflict.end]
+        own += CONFLICT_WEIGHT * math.log(conflict.odds)
+        if conflict.odds >= 2:
+            np.maximum(own, math.log(_CONFLICT_FLOOR / (1 - _CONFLICT_FLOOR)), out=own)
+    return against
+
+
+def _within(span: Span, found: list[Mark], place: Place | None) -> list[dict[str, Any]]:
+    """The marks that start in a sentence, with offsets into it."""
+    text, offset = span.text, span.start_char
+    own = [(a - offset, b - offset, label) for a, b, label in found if 0 <= a - offset < len(text)]
+    tokens = {token.idx - offset: at for at, token in enumerate(span)} if own and place else {}
+    return [
+        {"start": start, "end": min(end, len(text)), "label": label, "text": text[start:end]}
+        | ({"line": place.at(tokens.get(start, 0))["line"]} if place else {})
+        for start, end, label in own
+    ]
+
+
+def _reason(record: dict[str, Any]) -> str:
+    def listed(ours: str, theirs: str) -> str:
+        own = [f"[{x['text']}]{x['label']}" for x in record[ours] if x not in record[theirs]]
+        return ", ".join(own) or "nothing"
+
+    said = []
+    if record["given"] != record["likelier"]:
+        said.append(f"Given {listed('given', 'likelier')}; likelier {listed('likelier', 'given')}.")
+    for conflict in record["conflicts"]:
+        counts = ", ".join(f"{label} {n:,}" for label, n in conflict["counts"].most_common())
+        said.append(f"{conflict['text']!r} is labelled in several ways: {counts}.")
+    return " ".join(dict.fromkeys(said)) or "The model agrees."

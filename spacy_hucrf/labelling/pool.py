@@ -1,0 +1,126 @@
+"""Reads raw text once, and keeps the sentences that a model doubts most, less the junk."""
+
+import heapq
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.pipeline import Sentencizer
+from spacy.tokens import Doc
+
+from ..bulk.records import Record
+from ..corpus.overlap import letters
+
+MAX_TOKENS = 80
+_PRIOR_TOKENS = 5  # the cost of opening a sentence at all
+_BUCKETS = 1 << 22  # that the words are counted in
+_COMMON = 1 / 5000  # the share of the text from which a word is common
+_MIN_COUNT = 3
+_COLUMNS: Any = ["ORTH", "LOWER", "IS_PUNCT", "IS_SPACE", "SENT_START", "ENT_IOB", "IS_ALPHA"]
+_STOPS = Sentencizer.default_punct_chars
+_ZEROS = str.maketrans("123456789", "0" * 9)
+# Control characters, broken encodings, markup, code, and a character repeated on and on.
+_JUNK = re.compile(
+    r"[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ufffd]|[ÃÂ][\x80-\xbf]|â€|</\w+>|<\w+ \w+="
+    r"|[{};]\s*[{}]|\w\([^()]*\);|(?:\|[^|]*){3}|([^\W\d])\1{5}|[A-Za-z0-9+/]{40}"
+)
+_LINK = re.compile(r"\S*(?:://|www\.)\S*")
+
+
+class Candidate(NamedTuple):
+    worth: float
+    text: str
+    words: np.ndarray  # the keys of its words, in lower case
+    doubts: np.ndarray  # of each word
+    record: Record  # which it comes from, less the text
+    offset: int  # of its first character in that record
+
+
+def likeness_key(text: str) -> str:
+    return letters(text).translate(_ZEROS)
+
+
+def is_junk(text: str) -> bool:
+    solid = len("".join(text.split()))
+    return bool(_JUNK.search(text)) or sum(map(str.isalpha, _LINK.sub("", text))) < 0.4 * solid
+
+
+class Pool:
+    """The `size` best sentences so far, each once.
+
+    known: the `likeness_key`s of sentences to pass over
+    """
+
+    def __init__(self, size: int, known: set[str]) -> None:
+        self._size, self._known = size, known
+        self._heap: list[tuple[float, int, str, Candidate]] = []
+        self._keys: set[str] = set()
+        self._counts = np.zeros(_BUCKETS, np.uint32)
+        self.n_sentences = self.n_words = 0
+
+    def add(self, records: list[Record], docs: list[Doc], confidences: list[np.ndarray]) -> None:
+        tokens = np.concatenate([doc.to_array(_COLUMNS) for doc in docs])
+        if not len(tokens):
+            return
+        edges = np.cumsum([0, *map(len, docs)])
+        starts = _sentence_starts(tokens, edges, docs[0])
+        solid, doubts = tokens[:, 3] == 0, 1 - np.concatenate(confidences)
+        sizes = np.add.reduceat(solid, starts, dtype=int)
+        worths = np.add.reduceat(doubts, starts) / (sizes + _PRIOR_TOKENS)
+        worths *= self._plainness(tokens, starts)
+        ends = np.append(starts[1:], len(tokens))
+        usable = np.flatnonzero((sizes > 0) & (sizes <= MAX_TOKENS) & (worths >= 0))
+        for s in usable[np.argsort(-worths[usable], kind="stable")].tolist():
+            if len(self._heap) == self._size and worths[s] <= self._heap[0][0]:
+                break
+            own = starts[s] + np.flatnonzero(solid[starts[s] : ends[s]])
+            d = np.searchsorted(edges, own[0], "right") - 1
+            span = docs[d][own[0] - edges[d] : own[-1] + 1 - edges[d]]
+            text = records[d].text[span.start_char : span.end_char]
+            key = likeness_key(text)
+            if key in self._keys or key in self._known or is_junk(text):
+                continue
+            source = Record("", records[d].fields)
+            found = Candidate(worths[s], text, tokens[own, 1], doubts[own], source, span.start_char)
+            self._keys.add(key)
+            heapq.heappush(self._heap, (found.worth, -self.n_sentences - s, key, found))
+            if len(self._heap) > self._size:
+                self._keys.remove(heapq.heappop(self._heap)[2])
+        self.n_sentences += int(np.count_nonzero(sizes))
+
+    def _plainness(self, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """For each sentence, from 0 to 1: its share of common words, against the usual share.
+
+        Gibberish and other languages have next to none, and are doubted most. They get -1.
+        """
+        buckets, words = (tokens[:, 1] % _BUCKETS).astype(np.intp), tokens[:, 6] == 1
+        np.add.at(self._counts, buckets, np.uint32(1))
+        self.n_words += len(tokens)
+        common = words & (self._counts[buckets] >= max(_MIN_COUNT, _COMMON * self.n_words))
+        n_common, n_words = (np.add.reduceat(x, starts, dtype=int) for x in (common, words))
+        usual = np.median(n_common / np.maximum(n_words, 1))
+        if usual < 0.3:  # so little text, or a list of names, that no word is common
+            return np.ones(len(starts))
+        share = (n_common + usual) / (n_words + 1) / usual
+        return np.where(share < 0.25, -1, np.minimum(share / 0.6, 1))
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return (entry[-1] for entry in sorted(self._heap, reverse=True))
+
+
+def _sentence_starts(tokens: np.ndarray, edges: np.ndarray, doc: Doc) -> np.ndarray:
+    """A Doc's own. Where it has none: at a line break or after a stop, but never in an entity."""
+    words, _, punctuation, space, given, iob, _ = tokens.T
+    strings = doc.vocab.strings
+    spaces = np.unique(words[space == 1])
+    breaks = np.isin(words, spaces[["\n" in strings[key] for key in spaces.tolist()]])
+    stops = np.isin(words, np.array([strings[mark] for mark in _STOPS], np.uint64))
+    opening = np.flatnonzero((punctuation == 0) & (space == 0))
+    # An opening quote or bracket stays with the sentence before, unless a line break parts them.
+    after_stop = opening[np.diff(np.cumsum(stops)[opening], prepend=0) > 0]
+    guessed = np.append(False, breaks[:-1])
+    guessed[after_stop] = True
+    starts = (guessed & (given == 0) & (iob != 1)) | (given == 1)
+    starts[edges[edges < len(tokens)]] = True
+    return np.flatnonzero(starts)

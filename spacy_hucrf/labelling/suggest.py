@@ -1,0 +1,117 @@
+"""Picks the sentences most worth labelling: doubted ones that are unlike each other."""
+
+import heapq
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from .. import progress
+from ..bulk.records import Record, batches
+from ..bulk.tagging import Tagged, Tagging
+from ..corpus.overlap import sentences
+from ..teach.run import GOLD
+from .pool import Candidate, Pool, likeness_key
+
+MAX_SUGGESTIONS = 100_000
+_SHORTLIST, _MIN_SHORTLIST = 10, 2000  # candidates for each suggestion, and in all
+_REPEAT = 0.5  # what is left of a word's worth, each time that it has been chosen for its doubt
+_NEAR = 0.7  # the share of their pairs of words that near-duplicates have in common
+_DOUBTED = 0.1
+
+
+class Seen:
+    """Sentences, indexed by their pairs of neighbouring words."""
+
+    def __init__(self) -> None:
+        self._holders: dict[tuple[int, int], list[int]] = defaultdict(list)
+        self._sizes: list[int] = []
+
+    def add(self, words: np.ndarray) -> None:
+        for pair in (pairs := _pairs(words)):
+            self._holders[pair].append(len(self._sizes))
+        self._sizes.append(len(pairs))
+
+    def is_near(self, words: np.ndarray) -> bool:
+        pairs = _pairs(words)
+        shared = Counter(itertools.chain.from_iterable(self._holders.get(x, ()) for x in pairs))
+        return any(2 * n >= _NEAR * (len(pairs) + self._sizes[i]) for i, n in shared.items())
+
+
+def _pairs(words: np.ndarray) -> set[tuple[int, int]]:
+    return set(itertools.pairwise([0, *words.tolist(), 0]))
+
+
+def suggest(
+    tagging: Tagging, records: Iterable[Record], n: int, labelled: Sequence[Doc] = ()
+) -> list[Tagged]:
+    """Up to n sentences, best first. `tagging` must ask for confidences."""
+    known, seen = set(), Seen()
+    for doc in labelled:
+        words, spaces = doc.to_array(["LOWER", "IS_SPACE"]).T  # type: ignore[arg-type]
+        for span in sentences(doc):
+            known.add(likeness_key(span.text))
+            seen.add(words[span.start : span.end][spaces[span.start : span.end] == 0])
+    pool = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), known)
+    key = f"{tagging.loaded()[1].name}_confidence"
+    read = ((batch, list(tagging.docs(batch))) for batch in batches(records))
+    for batch, docs in progress.count(read, "Reading", lambda x: sum(map(len, x[1])), "words"):
+        pool.add(batch, docs, [_confidences(doc, key) for doc in docs])
+    chosen = list(itertools.islice(_varied(list(pool), seen), n))
+    progress.say(f"Chose {len(chosen):,} of {pool.n_sentences:,} sentences")
+    alone = [_on_its_own(candidate, worth) for worth, candidate in chosen]
+    found = [tagged for batch in batches(alone) for tagged in tagging.tag(batch)]
+    for tagged in found:
+        tagged.fields["reason"] = _reason(tagged.doc, _confidences(tagged.doc, key))
+    return found
+
+
+def _confidences(doc: Doc, key: str) -> np.ndarray:
+    found = doc.user_data[key]["tokens"]
+    return found if len(found) == len(doc) else np.full(len(doc), found.mean())  # retokenised
+
+
+def _varied(candidates: list[Candidate], seen: Seen) -> Iterator[tuple[float, Candidate]]:
+    """Greedily, by a worth that falls as the same doubtful words are chosen elsewhere."""
+    times: Counter[int] = Counter()
+    heap = [(-candidate.worth, i) for i, candidate in enumerate(candidates)]
+    while heap:
+        candidate = candidates[i := heapq.heappop(heap)[1]]
+        words, doubts = candidate.words.tolist(), candidate.doubts
+        left = doubts @ [_REPEAT ** times[word] for word in words] / max(doubts.sum(), 1e-9)
+        worth = float(candidate.worth * left)
+        if heap and (-worth, i) > heap[0]:
+            heapq.heappush(heap, (-worth, i))
+        elif not seen.is_near(candidate.words):
+            seen.add(candidate.words)
+            times.update(set(itertools.compress(words, doubts > _DOUBTED)))
+            yield worth, candidate
+
+
+def _on_its_own(candidate: Candidate, worth: float) -> Record:
+    source = candidate.record.fields | {"offset": candidate.offset}
+    return Record(candidate.text, {"score": round(worth, 4), "meta": source})
+
+
+def _reason(doc: Doc, confidences: np.ndarray) -> str:
+    worst = [i for i in np.argsort(confidences)[:3].tolist() if confidences[i] < 1 - _DOUBTED]
+    if not worst:
+        return "The model is fairly sure of this sentence, but of no other less."
+    listed = ", ".join(f"{doc[i].text!r} ({confidences[i]:.0%})" for i in sorted(worst))
+    return f"The model is unsure of {listed}."
+
+
+def training_files(nlp: Language) -> list[Path]:
+    """The labelled files that a pipeline's config names, if they are still there."""
+    paths = nlp.config.get("paths", {})
+    train, dev = (Path(paths.get(part) or "\0") for part in ("train", "dev"))
+    # In the workflow, paths start at the folder that holds training/NAME/model-best.
+    for root in [Path(), *(Path(nlp.path).absolute().parents[2:3] if nlp.path else ())]:
+        named = [root / x for x in (train, train / GOLD, dev, dev.with_name("test.spacy"))]
+        if found := [path for path in named if path.is_file()]:
+            return list(dict.fromkeys(found))
+    return []

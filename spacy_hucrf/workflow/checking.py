@@ -1,0 +1,95 @@
+"""A run's cross-validation: its score if there is no test file, suspect labels, and the curve."""
+
+import json
+import statistics
+from dataclasses import replace
+from typing import Any
+
+from spacy import util
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+
+from .. import progress, storage
+from ..configs import read_config, save_config
+from ..corpus.labelled.split import pieces
+from ..corpus.raw import read_docs
+from ..judge.curve import LearningCurve
+from ..judge.folds import QUICK, Folds
+from ..labelling.audit import Audit
+from ..pipeline.scoring import MAIN_SCORE
+from ..recipe import Recipe
+from ..teach.run import TAUGHT, read_record
+from . import data
+from .config import STUDENT_EPOCHS
+from .layout import COMPONENT, Training
+from .scores import GOLD_TOKENS, Evaluation, read_scores, write_scores
+from .settings import Settings
+
+SUSPECTS_SHOWN = 10
+_QUICK_FOLDS = 3  # where the score is not cross-validated
+
+
+def check(s: Settings) -> None:
+    scored = data.Summary.read(s).cross_validated
+    recipe = Recipe(read_config(s.config, interpolate=False))
+    if scored and data.own_text(s):  # no fold may be pre-trained on the text that it holds out
+        recipe = recipe.initialized(theta=None, clusters=None)
+    docs = [piece.doc for piece in pieces(list(read_docs(s.part("all" if scored else "train"))))]
+    if len({doc.text for doc in docs}) < 2:
+        write_scores({}, s.checks)
+        return
+    n_folds = s.folds if scored else min(s.folds, _QUICK_FOLDS)
+    folds = Folds(recipe if scored else replace(recipe, **QUICK), docs, n_folds, s.seed)
+    audit, curve, evaluation = Audit(folds), LearningCurve(folds), Evaluation(s.target)
+    temperatures = []
+    for fold in folds:
+        audit.add(fold)
+        curve.add(fold)
+        temperatures.append(fold.tagger.calibrate([]))
+        if scored:
+            evaluation.add(fold.nlp, fold.tagger, [docs[i] for i in fold.held_out])
+    places = data.read_places(s)
+    suspects = audit.records(lambda _, span: places.get(data.sentence_key(span, s.target)))
+    with storage.atomic(s.suspects) as draft:
+        draft.write_text("".join(f"{json.dumps(record)}\n" for record in suspects))
+    found: dict[str, Any] = {"curve": curve.result(), "suspects": suspects[:SUSPECTS_SHOWN]}
+    if scored:
+        found["scores"] = evaluation.scores() | {"folds": len(folds)}
+        found["temperature"] = statistics.median(temperatures)
+        pairs = (doc for eg in evaluation.examples[GOLD_TOKENS] for doc in (eg.x, eg.y))
+        with storage.atomic(s.held_out) as draft:
+            DocBin(docs=pairs).to_disk(draft)
+    write_scores(found, s.checks)
+    progress.say(f"Wrote {s.suspects}")
+
+
+def read_checks(s: Settings) -> dict[str, Any]:
+    return read_scores(s.checks) if s.folds and s.checks.is_file() else {}
+
+
+def held_out_examples(s: Settings) -> list[Example]:
+    """Each labelled Doc, as tagged by the fold that had not seen it."""
+    docs = list(read_docs(s.held_out))
+    return list(map(Example, docs[::2], docs[1::2]))
+
+
+def refit(s: Settings, kept: Training) -> None:
+    """Train the kept model's config again, with the dev part among its labels."""
+    config, checks = read_config(kept.config, interpolate=False), read_checks(s)
+    config["paths"]["train"] = str(s.part("all"))
+    recipe, docs = Recipe(config), list[Doc](read_docs(s.part("all")))
+    temperature = checks["temperature"]
+    if kept == s.student:
+        docs = [*read_docs(s.taught / TAUGHT), *docs * read_record(s.taught)["gold_repeats"]]
+        recipe = replace(recipe, epochs=STUDENT_EPOCHS)
+        temperature = util.load_model(kept.model).get_pipe(COMPONENT).calibrate([])  # type: ignore[attr-defined]
+    progress.say("Training on all the labels")
+    nlp = recipe.fit(docs)
+    nlp.get_pipe(COMPONENT)._ready.temperature = temperature  # type: ignore[attr-defined]
+    meta = util.load_meta(kept.model / "meta.json")
+    nlp.meta |= {key: meta[key] for key in ("sources", "requirements") if key in meta}
+    keys = {*meta["performance"], MAIN_SCORE[s.target]}
+    nlp.meta["performance"] = {key: x for key, x in checks["scores"].items() if key in keys}
+    with storage.atomic(s.refitted) as draft:
+        nlp.to_disk(draft)
+        save_config(nlp.config, draft / "config.cfg")
