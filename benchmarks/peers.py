@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 import spacy
-from bench import SLOVENIAN, Bench, evaluate, sentences, target_of
+from bench import SLOVENIAN, Bench, english, evaluate, sentences, target_of
 from spacy.cli.init_config import init_config
 from spacy.tokens import Doc, Span
 from spacy.training import biluo_to_iob, iob_to_biluo
@@ -203,6 +203,7 @@ def spacy_scores(bench: Bench, name: str) -> dict[str, float]:
 
     def tag(docs: list[Doc]) -> Iterator[Doc]:
         for doc in nlp.pipe(Doc(nlp.vocab).from_bytes(doc.to_bytes()) for doc in docs):
+            doc = Doc(english().vocab).from_bytes(doc.to_bytes())  # the scorer reads one vocab
             yield doc.from_array(["POS"], doc.to_array("TAG")) if target_of(name) == "pos" else doc
 
     return evaluate(bench, name, tag)

@@ -1,8 +1,10 @@
 import planting
 import pytest
 import toy
+from typer.testing import CliRunner
 
 from spacy_hucrf import _vector
+from spacy_hucrf.cli import app
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +23,32 @@ def instruction_set(request):
     _vector.use_instruction_set(request.param)
     yield request.param
     _vector.use_instruction_set(_vector.instruction_sets()[-1])
+
+
+@pytest.fixture(scope="session")
+def hucrf():
+    """Runs a verb in this process, checks its exit code, and returns what it printed."""
+
+    def invoke(*arguments, exit_code=0):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        return result.output
+
+    return invoke
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def saved_toy(tmp_path_factory):
+    toy.train(toy.blank(), epochs=15).to_disk(path := tmp_path_factory.mktemp("toy"))
+    return path
+
+
+@pytest.fixture
+def model(saved_toy, scratch):
+    """The folder of a trained toy pipeline, for a test that runs in an empty folder."""
+    return saved_toy

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.attrs import ENT_IOB, IS_ALPHA, IS_PUNCT, IS_SPACE, LOWER, ORTH, SENT_START, SPACY
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 
@@ -17,7 +18,7 @@ _PRIOR_TOKENS = 5  # the cost of opening a sentence at all
 _BUCKETS = 1 << 22  # that the words are counted in
 _COMMON = 1 / 5000  # the share of the text from which a word is common
 _MIN_COUNT = 3
-_COLUMNS: Any = ["ORTH", "LOWER", "IS_PUNCT", "IS_SPACE", "SENT_START", "ENT_IOB", "IS_ALPHA"]
+_COLUMNS: Any = [ORTH, LOWER, IS_PUNCT, IS_SPACE, SENT_START, ENT_IOB, IS_ALPHA, SPACY]
 _STOPS = Sentencizer.default_punct_chars
 _ZEROS = str.maketrans("123456789", "0" * 9)
 # Control characters, broken encodings, markup, code, and a character repeated on and on.
@@ -111,16 +112,24 @@ class Pool:
 
 def _sentence_starts(tokens: np.ndarray, edges: np.ndarray, doc: Doc) -> np.ndarray:
     """A Doc's own. Where it has none: at a line break or after a stop, but never in an entity."""
-    words, _, punctuation, space, given, iob, _ = tokens.T
+    words, _, punctuation, space, given, iob, _, spaced = tokens.T
     strings = doc.vocab.strings
     spaces = np.unique(words[space == 1])
     breaks = np.isin(words, spaces[["\n" in strings[key] for key in spaces.tolist()]])
     stops = np.isin(words, np.array([strings[mark] for mark in _STOPS], np.uint64))
-    opening = np.flatnonzero((punctuation == 0) & (space == 0))
-    # An opening quote or bracket stays with the sentence before, unless a line break parts them.
-    after_stop = opening[np.diff(np.cumsum(stops)[opening], prepend=0) > 0]
-    guessed = np.append(False, breaks[:-1])
-    guessed[after_stop] = True
-    starts = (guessed & (given == 0) & (iob != 1)) | (given == 1)
+    starts = (given == 1) | (np.append(False, breaks[:-1]) & (given == 0) & (iob != 1))
     starts[edges[edges < len(tokens)]] = True
+    places = np.arange(len(tokens))
+
+    def latest(flags: np.ndarray) -> np.ndarray:
+        return np.maximum.accumulate(np.where(flags, places, -1))
+
+    is_word = (punctuation == 0) & (space == 0)
+    first = np.flatnonzero(is_word)[1:]
+    stop, word = latest(stops)[first], latest(is_word)[first - 1]
+    first, stop = (x[(stop > word) & (word >= latest(starts)[first])] for x in (first, stop))
+    # A quote or bracket that touches the word opens its sentence.
+    after_gap = latest(np.append(True, (spaced | space)[:-1] == 1))[first]
+    first = np.where(after_gap > stop, after_gap, first)
+    starts[first[(given[first] == 0) & (iob[first] != 1)]] = True
     return np.flatnonzero(starts)

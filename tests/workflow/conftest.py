@@ -2,9 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from spacy_hucrf.cli import app
 from spacy_hucrf.workflow.project import init_project
 from spacy_hucrf.workflow.steps import STEPS
 
@@ -47,18 +45,6 @@ def make_project():
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(write_project(tmp_path))
     return tmp_path
-
-
-@pytest.fixture(scope="session")
-def hucrf():
-    """Runs a verb in this process, checks its exit code, and returns what it printed."""
-
-    def invoke(*arguments, exit_code=0):
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == exit_code, result.output
-        return result.output
-
-    return invoke
 
 
 @pytest.fixture

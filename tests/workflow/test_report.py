@@ -2,9 +2,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc
-from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_hucrf.workflow.mistakes import Confusion, Mistakes
@@ -12,7 +10,7 @@ from spacy_hucrf.workflow.mistakes import Confusion, Mistakes
 TOKEN, LABEL = "<script>alert()</script>", '<script/src="x">{{7*7}}&amp;'
 
 
-def test_entity_mistakes_agree_with_spacy():
+def test_entity_mistakes_by_kind_and_sentence():
     vocab, words = Vocab(), list("abcdefghi")
     starts = [True, False, False, True, *[False] * 5]
     gold = ["B-X", "O", "B-X", "B-Y", "I-Y", "B-Y", "O", "O", None]
@@ -30,8 +28,6 @@ def test_entity_mistakes_agree_with_spacy():
         ("d e f g h i", 3),
         ("a b c", 1),
     ]
-    expected = get_ner_prf([Example(prediction, reference)])["ents_per_type"]
-    assert {label: score.to_dict() for label, score in mistakes.by_label.items()} == expected
 
 
 def test_tokens_without_a_gold_tag_are_not_mistakes():
@@ -39,7 +35,6 @@ def test_tokens_without_a_gold_tag_are_not_mistakes():
     pair = Doc(vocab, words, tags=["N", "V", ""]), Doc(vocab, words, tags=["N", "N", "N"])
     mistakes = Mistakes([pair], "tag")
     assert mistakes.confusions == {Confusion("V", "N"): 1}
-    assert mistakes.by_label["N"].precision == pytest.approx(0.5)
 
 
 class Page(HTMLParser):

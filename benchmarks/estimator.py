@@ -1,0 +1,79 @@
+"""spacy_hucrf.Estimator beside sklearn-crfsuite, on the same feature dicts.
+
+python benchmarks/estimator.py DATA_DIR [--only SECTION ...]
+"""
+
+import time
+from functools import partial
+
+import peers
+import sklearn_crfsuite
+from bench import Bench, heading, row, score, sentences
+from spacy.tokens import Doc
+
+from spacy_hucrf import Estimator
+
+PARTS = ("train", "dev", "test")
+SYSTEMS = {
+    "Estimator": Estimator,
+    "sklearn-crfsuite": partial(
+        sklearn_crfsuite.CRF, c1=0.1, c2=0.1, max_iterations=100, all_possible_transitions=True
+    ),
+}
+
+
+def features(words: list[str]) -> list[dict]:
+    """Of the kind that people write for CRFsuite."""
+    tokens = []
+    for i, word in enumerate(words):
+        token = {"bias": 1.0, "prefix": word[:3], "last3": word[-3:], "last2": word[-2:]}
+        for offset in range(-2, 3):
+            if 0 <= i + offset < len(words):
+                other = words[i + offset]
+                token[f"{offset}:lower"] = other.lower()
+                token[f"{offset}:title"] = other.istitle()
+                token[f"{offset}:upper"] = other.isupper()
+                token[f"{offset}:digit"] = other.isdigit()
+            else:
+                token[f"{offset}:edge"] = True
+        tokens.append(token)
+    return tokens
+
+
+def run(bench: Bench, name: str, system: str, **settings) -> dict[str, float]:
+    spans = {part: [s for doc in bench.docs(name, part) for s in sentences(doc)] for part in PARTS}
+    X = {part: [features([token.text for token in s]) for s in spans[part]] for part in PARTS}
+    y = [peers.gold_labels(span, "ents", biluo=False) for span in spans["train"]]
+    start = time.process_time()
+    model = SYSTEMS[system](**settings).fit(X["train"], y)
+    found = {"fit": time.process_time() - start, "predict": 0.0}
+    for part in PARTS[1:]:
+        start = time.process_time()
+        predicted = model.predict(X[part])
+        found["predict"] += time.process_time() - start
+        gold = [span.as_doc() for span in spans[part]]
+        docs = (
+            Doc(doc.vocab, [token.text for token in doc], ents=peers.legal_iob(list(tags)))
+            for doc, tags in zip(gold, predicted, strict=True)
+        )
+        found[part] = score(docs, gold, "ents")
+    return found
+
+
+def compare(bench: Bench, name: str) -> None:
+    heading(name, "F1, dev / test", "Fit, s", "Predict dev and test, s")
+    for system in SYSTEMS:
+        x = bench.cached(["estimator", name, system], partial(run, bench, name, system))
+        row(system, f"{x['dev']:.2f} / {x['test']:.2f}", f"{x['fit']:.1f}", f"{x['predict']:.2f}")
+
+
+def conll(bench: Bench) -> None:
+    compare(bench, "conll2003")
+
+
+def snips(bench: Bench) -> None:
+    compare(bench, "snips")
+
+
+if __name__ == "__main__":
+    Bench.main(__doc__, conll, snips)

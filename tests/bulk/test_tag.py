@@ -1,0 +1,218 @@
+import csv
+import gzip
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+import spacy
+import toy
+from spacy.tokens import Doc, DocBin
+from typer.testing import CliRunner
+
+from spacy_hucrf.bulk import records, tagging
+from spacy_hucrf.cli import app
+from spacy_hucrf.corpus.labelled import read_labelled
+
+TEXTS = [toy.TEXT, "  we met\u00a0 Ann in  Rome", "😀 we met Cy in Oslo", "nothing"]
+
+
+def lines_of(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+
+
+def spans_of(record):
+    return [(record["text"][x["start"] : x["end"]], x["label"]) for x in record["spans"]]
+
+
+def write_jsonl(rows, path="in.jsonl"):
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+@pytest.fixture
+def expected(model):
+    return [toy.ents(doc) for doc in spacy.load(model).pipe(TEXTS)]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_keep_their_text_and_numbers(hucrf, model, expected, end):
+    Path("in.txt").write_bytes(end.join([TEXTS[0], "", *TEXTS[1:]]).encode("utf-8-sig"))
+    hucrf("tag", model, "in.txt", "out.jsonl")
+    found = lines_of("out.jsonl")
+    assert [(x["line"], x["text"]) for x in found] == list(zip([1, 3, 4, 5], TEXTS, strict=True))
+    assert list(map(spans_of, found)) == expected and expected[0] == toy.ENTS
+
+
+def test_files_in_a_folder_stay_whole_with_their_line_ends(hucrf, model):
+    Path("texts").mkdir()
+    text = f"buy tea now\r\n\r\n{toy.TEXT}\r\n"
+    Path("texts/a.txt").write_bytes(text.encode())
+    Path("texts/b.txt.gz").write_bytes(gzip.compress(toy.TEXT.encode()))
+    hucrf("tag", model, "texts", "out.jsonl")
+    first, second = lines_of("out.jsonl")
+    assert first["text"] == text and spans_of(first)[-2:] == spans_of(second) == toy.ENTS
+    hucrf("tag", model, "texts", "out.jsonl", "--each", "line")
+    assert len(lines_of("out.jsonl")) == 3
+
+
+def test_fields_are_kept_even_those_in_the_way(hucrf, model):
+    row = {"id": 7, "text": toy.TEXT, "spans": [1], "note": "\ud83d\u2028", "label": "good"}
+    write_jsonl([row, {"text": ""}])
+    hucrf("tag", model, "in.jsonl", "out.jsonl")
+    found, empty = lines_of("out.jsonl")
+    assert found | {"spans": [1]} == row | {"replaced": {"spans": [1]}}
+    assert empty == {"text": "", "spans": []}
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_csv_column(hucrf, model, delimiter):
+    text = f'say "hi", then\r\n\r\n{toy.TEXT}'
+    with Path("in.csv").open("w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file, delimiter=delimiter).writerows([["id", "Body"], ["1", text], [], ["2"]])
+    assert "one of id, Body" in hucrf("tag", model, "in.csv", "out.jsonl", exit_code=1)
+    hucrf("tag", model, "in.csv", "out.jsonl", "--column", "Body")
+    first, second = lines_of("out.jsonl")
+    assert (first["id"], first["text"], second["text"]) == ("1", text, "")
+    assert spans_of(first)[-2:] == toy.ENTS
+
+
+def test_standard_input_to_standard_output(model):
+    result = CliRunner().invoke(app, ["tag", str(model), "-", "-"], input=toy.TEXT + "\n")
+    assert spans_of(json.loads(result.stdout)) == toy.ENTS and "Found 2" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("out.jsonl", []),
+        ("out.json", []),
+        ("out.spacy", []),
+        ("out.jsonl", ["--format", "doccano"]),
+        ("out.jsonl", ["--format", "prodigy"]),
+    ],
+)
+@pytest.mark.parametrize("sure", [[], ["--confidence"]])
+def test_convert_reads_it_back(hucrf, model, expected, name, flags, sure):
+    old = {"entities": [[0, 1, "OLD"]], "answer": "reject"} if flags else {}
+    write_jsonl({"id": i, "text": text, **old} for i, text in enumerate(TEXTS))
+    hucrf("tag", model, "in.jsonl", name, *flags, *sure)
+    docs = read_labelled(name, "ents").docs
+    assert [doc.text for doc in docs] == TEXTS and list(map(toy.ents, docs)) == expected
+
+
+@pytest.mark.parametrize("name", ["out.conll", "out.jsonl", "out.spacy", "out.json"])
+def test_tags_are_read_back_too(hucrf, scratch, name):
+    toy.train(toy.blank(target="pos")).to_disk("pos")
+    Path("in.txt").write_text(f"{toy.TEXT}\n{toy.TEXT}")
+    hucrf("tag", "pos", "in.txt", name)
+    assert [[t.pos_ for t in doc] for doc in read_labelled(name, "pos").docs] == [toy.POS] * 2
+
+
+def test_conll(hucrf, model):
+    write_jsonl([{"text": f"{toy.TEXT}\n\n{toy.TEXT}"}])
+    hucrf("tag", model, "in.jsonl", "out.conll", "--confidence")
+    assert list(map(toy.ents, read_labelled("out.conll", "ents").docs)) == [toy.ENTS] * 2
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.json", "out.csv", "out.spacy"])
+def test_batches_workers_and_reloading_change_nothing(hucrf, model, monkeypatch, name):
+    write_jsonl({"id": i, "text": f"{TEXTS[i % 4]} w{i}"} for i in range(40))
+
+    def written(*flags):
+        hucrf("tag", model, "in.jsonl", name, *flags)
+        if name != "out.spacy":
+            return Path(name).read_bytes()
+        return [(d.to_json(), d.user_data) for d in read_labelled(name, "ents").docs]
+
+    whole = written()
+    monkeypatch.setattr(records, "_BATCH_RECORDS", 15)
+    monkeypatch.setattr(tagging, "_MAX_WORDS", 5)
+    assert written("--workers", 2 if name == "out.jsonl" else 1) == whole
+
+
+def test_the_vocabulary_stays_bounded(model, monkeypatch):
+    monkeypatch.setattr(tagging, "_MAX_WORDS", 100)
+    job = tagging.Tagging(str(model))
+    sizes = []
+    for batch in range(4):
+        job.tag([records.Record(" ".join(f"w{batch}x{i}" for i in range(200)), {})])
+        sizes.append(len(job.loaded()[0].vocab))
+    assert len(set(sizes)) == 1
+
+
+def test_a_docbin_keeps_its_tokens_and_not_its_labels(hucrf, model):
+    words = ["we", "met", "Ann", "in", "Rome-Oslo"]
+    doc = Doc(spacy.blank("en").vocab, words, ents=["B-OLD", "O", "O", "O", "O"])
+    DocBin(docs=[doc]).to_disk("in.spacy")
+    hucrf("tag", model, "in.spacy", "out.spacy")
+    (found,) = read_labelled("out.spacy", "ents").docs
+    assert [t.text for t in found] == words and toy.ents(found)[0] == ("Ann", "PER")
+
+
+def test_a_threshold_drops_the_less_sure(hucrf, model):
+    write_jsonl([{"text": "Zed flew to Qux . we met Ann in Oslo"}])
+    hucrf("tag", model, "in.jsonl", "out.jsonl", "--confidence")
+    spans = lines_of("out.jsonl")[0]["spans"]
+    cut = max(x["confidence"] for x in spans)
+    kept = [x for x in spans if x["confidence"] == cut]
+    assert len(kept) < len(spans)
+    for name in ("out.jsonl", "out.spacy"):
+        hucrf("tag", model, "in.jsonl", name, "--threshold", cut)
+        assert toy.ents(read_labelled(name, "ents").docs[0]) == [
+            (x["text"], x["label"]) for x in kept
+        ]
+
+
+def test_line_breaks_can_be_boundaries(hucrf, model):
+    text = "we met Bo\nLind in New\r\nYork"
+    write_jsonl([{"text": text}])
+    hucrf("tag", model, "in.jsonl", "out.jsonl")
+    assert ("Bo\nLind", "PER") in spans_of(lines_of("out.jsonl")[0])
+    hucrf("tag", model, "in.jsonl", "out.jsonl", "--split-lines")
+    apart = [ent for doc in spacy.load(model).pipe(text.splitlines()) for ent in toy.ents(doc)]
+    nlp = spacy.load(model, config={"components.hucrf_tagger.split_lines": True})
+    assert spans_of(lines_of("out.jsonl")[0]) == toy.ents(nlp(text)) == apart
+
+
+def test_text_stays_text(hucrf, scratch):
+    label = "=<b>X"
+    nlp = toy.blank()
+    docs = [Doc(nlp.vocab, ["see", "@SUM", "<i>"], ents=["O", f"B-{label}", "O"])]
+    toy.train(nlp, toy.examples_of(nlp, docs), epochs=30).to_disk("odd")
+    DocBin(docs=docs).to_disk("in.spacy")
+    hucrf("tag", "odd", "in.spacy", "out.csv")
+    (row,) = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
+    assert (row["start"], row["text"], row["label"]) == ("4", "'@SUM", f"'{label}")
+    write_jsonl([{"<u>": "<script>", "text": "see @SUM <i>"}])
+    hucrf("tag", "odd", "in.jsonl", "out.html")
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, _: tags.append(tag)
+    parser.feed(Path("out.html").read_text())
+    assert "mark" in tags and not {"b", "i", "u", "script"} & set(tags)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "message"),
+    [
+        ("in.jsonl", b'{"text": "a"}\n{"body": "b"}', [], "in.jsonl, line 2: not a JSON object"),
+        ("in.txt", b"fine\ncaf\xe9", [], "in.txt, line 2: not utf-8"),
+        ("in.txt", b'{"text": "a"}', [], "--input-format jsonl"),
+        ("in.csv", b"text\na,b", [], "in.csv, line 2: 2 cells"),
+        ("in.csv", b'text\na\n"b\nc', [], "in.csv, line 3: unexpected end"),
+        ("in.txt", b"a", ["--threshold", "80"], "from 0 to 1"),
+        ("in.txt", b"a", ["--format", "xml"], "must be one of"),
+        ("out.jsonl", b"old", [], "is part of the input"),
+    ],
+)
+def test_bad_input_leaves_the_old_output(hucrf, model, name, content, flags, message):
+    Path(name).write_bytes(content)
+    Path("out.jsonl").write_text("old")
+    assert message in hucrf("tag", model, name, "out.jsonl", *flags, exit_code=1)
+    assert Path("out.jsonl").read_text() == "old" and not list(Path().glob(".*"))
+
+
+def test_a_missing_model_and_an_unknown_suffix(hucrf, model):
+    Path("in.txt").write_text("a")
+    assert "not a trained pipeline" in hucrf("tag", "absent", "in.txt", "o.jsonl", exit_code=1)
+    assert "--format" in hucrf("tag", model, "in.txt", "out.xlsx", exit_code=1)

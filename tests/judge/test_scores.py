@@ -1,0 +1,128 @@
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+import toy
+from scipy.stats import binomtest
+from spacy.scorer import get_ner_prf
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from spacy_hucrf.judge.curve import verdict
+from spacy_hucrf.judge.folds import share_out
+from spacy_hucrf.judge.intervals import paired, ratio
+from spacy_hucrf.judge.tally import Tally
+
+
+def test_on_gold_tokens_it_agrees_with_spacy():
+    rng, vocab = np.random.default_rng(0), Vocab()
+
+    def doc(tags):
+        return Doc(vocab, list("abcdefgh"), ents=[tags[i] for i in rng.integers(len(tags), size=8)])
+
+    examples = [
+        Example(doc(["O", "B-X", "B-Y"]), doc(["O", "B-X", "B-Y", None])) for _ in range(30)
+    ]
+    ours, theirs = Tally(examples, "ents").as_spacy(), get_ner_prf(examples)
+    assert ours.pop("ents_per_type")["X"] == pytest.approx(theirs.pop("ents_per_type")["X"])
+    assert ours == pytest.approx(theirs)
+
+
+def test_a_part_of_a_gold_token_is_wrong():
+    vocab = Vocab()
+    gold = Doc(vocab, ["Anna-marie", "left"], ents=["B-PER", "O"], tags=["N", "V"])
+    words, spaces = ["Anna", "-", "marie", "left"], [False, False, True, True]
+
+    def score(target, ents):
+        ours = Doc(vocab, words, spaces, ents=ents, tags=list("NNNV"))
+        return Tally([Example(ours, gold)], target).score().value
+
+    assert score("ents", ["B-PER", "O", "O", "O"]) == 0
+    assert score("ents", ["B-PER", "I-PER", "I-PER", "O"]) == 1
+    assert score("tag", ["O"] * 4) == pytest.approx(2 * 1 / (4 + 2))
+
+
+def test_evaluate_counts_the_tokenizers_errors(hucrf, model):
+    doc = Doc(Vocab(), ["Ann-flew", "to", "Oslo", "."], ents=["B-PER", "O", "B-LOC", "O"])
+    assert toy.ents(spacy.load(model)(doc.text)) == [("Ann", "PER"), ("Oslo", "LOC")]
+    DocBin(docs=[doc]).to_disk("test.spacy")
+    output = hucrf("evaluate", model, "test.spacy", "--output", "scores.json")
+    assert json.loads(Path("scores.json").read_text())["tokenizer"]["ents_f"] == 0.5
+    assert all("95% interval" in line and "2 entities" in line for line in output.splitlines())
+
+
+@pytest.mark.parametrize("right", [0, 700, 1000])
+def test_independent_trials_get_wilsons_interval(right):
+    found = ratio(np.arange(1000) < right, np.ones(1000), 1000)
+    expected = binomtest(right, 1000).proportion_ci(method="wilson")
+    assert (found.low, found.high) == pytest.approx(expected, abs=2e-4)
+
+
+def test_the_interval_holds_the_truth_when_errors_clump():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(1000):
+        trials = rng.integers(1, 20, 40)
+        score = ratio(rng.binomial(trials, rng.beta(1.6, 0.4, 40)), trials, trials.sum())
+        held.append(score.low <= 0.8 <= score.high)
+    assert 0.93 <= np.mean(held) <= 0.98
+
+
+def test_the_paired_test_matches_every_swap():
+    rng = np.random.default_rng(1)
+    gold = rng.integers(2, 5, 10)
+    a, b = (np.c_[rng.binomial(gold, p), gold + rng.integers(2, size=10), gold] for p in (0.5, 0.8))
+
+    def gap(swaps):
+        x, y = np.where(swaps, b, a).sum(axis=0), np.where(swaps, a, b).sum(axis=0)
+        return 2 * y[0] / y[1:].sum() - 2 * x[0] / x[1:].sum()
+
+    gaps = np.array([gap(np.c_[[*swaps]]) for swaps in itertools.product([0, 1], repeat=10)])
+    found = paired(a, b)
+    assert found.value == pytest.approx(gaps[0]) and found.low < found.value < found.high
+    assert found.p == pytest.approx(np.mean(abs(gaps) >= abs(gaps[0]) - 1e-12), abs=0.01)
+    assert paired(a, a) == (0, 0, 0, 1)
+
+
+def test_compare(hucrf, model):
+    nlp = toy.blank()
+    toy.train(nlp, toy.examples_of(nlp, toy.references(nlp.vocab, labels=("PER", "LOC"))))
+    nlp.to_disk("worse")
+    docs = toy.references(nlp.vocab, seed=1)
+    DocBin(docs=docs).to_disk("many.spacy")
+    DocBin(docs=docs[:4]).to_disk("few.spacy")
+    output = hucrf("compare", "worse", model, "many.spacy", "--output", "found.json")
+    assert "B is better" in output and output.split("differs most:")[1].split()[0] == "FOOD"
+    found = json.loads(Path("found.json").read_text())
+    assert found["better"] == "B" and len(found["sentences"]) == 20
+    assert all(x["gold"] == x["B"] and not x["A"] for x in found["sentences"])
+    assert "A is better" in hucrf("compare", model, "blank:en", "many.spacy", "--plain-text")
+    assert "No clear difference" in hucrf("compare", "worse", model, "few.spacy")
+    assert "same answers" in hucrf("compare", model, model, "many.spacy")
+    toy.train(toy.blank(target="pos")).to_disk("pos")
+    assert "one target in common" in hucrf("compare", "pos", model, "few.spacy", exit_code=1)
+
+
+def test_folds_hold_each_doc_once_and_copies_together():
+    docs = toy.references(Vocab(), 80)
+    parts = share_out(docs, 5, 0)
+    assert sorted(i for part in parts for i in part) == list(range(80))
+    texts = [{docs[i].text for i in part} for part in parts]
+    assert sum(map(len, texts)) == len({doc.text for doc in docs}) < 80
+
+
+@pytest.mark.parametrize(
+    ("gain", "said"),
+    [
+        ((0.05, 0.02, 0.08, 0.001), "would help:"),
+        ((0.002, -0.003, 0.007, 0.4), "help little"),
+        ((0.02, -0.04, 0.08, 0.4), "too few to tell"),
+    ],
+)
+def test_the_curves_verdict(gain, said):
+    points = [{"words": words, "score": {"value": 0.8}} for words in (100, 200)]
+    gain = dict(zip(("value", "low", "high", "p"), gain, strict=True))
+    assert said in verdict({"points": points, "gain": gain})

@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+
+import pytest
+import spacy
+
+from spacy_hucrf.corpus.raw import read_docs
+from spacy_hucrf.corpus.shards import Shards
+from spacy_hucrf.recipe import Recipe
+
+OWN = {"dev": "", "test": "", "folds": 3}
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The texts and the θ of each model that is trained in this process."""
+    seen, fit = [], Recipe.fit
+
+    def spy(self, docs, epochs=None):
+        theta = self.config.interpolate()["initialize"]["components"]["hucrf_tagger"]["theta"]
+        seen.append(([doc.text for doc in docs], theta))
+        return fit(self, docs, epochs)
+
+    monkeypatch.setattr(Recipe, "fit", spy)
+    return seen
+
+
+def texts(part):
+    return [doc.text for doc in read_docs(Path(f"work/mine/corpus/{part}.spacy"))]
+
+
+def test_without_a_test_file_every_label_is_scored_and_trained_on(run, hucrf, fits):
+    Path("train.tsv").write_text(Path("train.tsv").read_text().replace("B-LOC", "B-PER", 1))
+    assert {"check", "refit"} <= run(**OWN)
+    scores = json.loads(Path("metrics/mine.json").read_text())
+    assert scores["folds"] == 3 and scores["interval"]["support"] == 160
+    assert scores["interval"]["low"] < scores["ents_f"] < 1 and scores["tokenizer"]["ents_f"] < 1
+    *folds, (last, theta) = fits
+    assert len(last) == 80 and theta and not any(theta for _, theta in folds)
+    shipped = spacy.load("training/mine/model-best")
+    assert shipped.meta["performance"]["ents_f"] == scores["ents_f"]
+    assert shipped.get_pipe("hucrf_tagger").calibrate([]) != 1
+    output = hucrf("step", "report", "--name=mine")
+    assert "Cross-validated F1:" in output and "without θ and clusters" in output
+    assert "More labels" in output and " hucrf tag " in output.splitlines()[-1]
+    suspect = json.loads(Path("metrics/mine.suspects.jsonl").read_text().splitlines()[0])
+    assert (suspect["file"], suspect["line"]) == ("train.tsv", 1)
+    page = Path("metrics/mine.html").read_text()
+    assert "<td>train.tsv, line 1</td>" in page and "Would more labels help?" in page
+    assert not run("check", **OWN) & {"train", "check", "refit"} and "Wrote" not in run.output
+
+
+def test_with_raw_text_no_labelled_text_is_clustered(run, fits):
+    run(**OWN, raw="raw.txt")
+    assert Shards(Path("work/mine/shards")).n_tokens == len(Path("raw.txt").read_text().split())
+    assert all(theta for _, theta in fits)
+    with Path("train.tsv").open("a") as file:
+        file.write("\n\nZed\tB-PER\nleft\tO\n")
+    assert not run(**OWN, raw="raw.txt") & {"tokenize", "clusters", "pretrain"}
+
+
+def test_a_student_is_fitted_on_all_the_labels_too(run, fits):
+    run(**OWN, raw="raw.txt", teacher="self")
+    assert json.loads(Path("metrics/mine.json").read_text())["teaching"]["kept"] == "student"
+    assert set(fits[-1][0]) > set(texts("all")) > set(texts("train"))
+
+
+@pytest.mark.parametrize("target", ["ents", "tag"])
+def test_a_test_file_is_never_trained_on(run, fits, target):
+    Path("test.tsv").write_text("Zed\tB-PER\nleft\tO\n")
+    assert "refit" not in run(dev="", folds=3, pretrain="none", target=target)
+    assert fits and all(set(seen) <= set(texts("train")) for seen, _ in fits)
+    assert "folds" not in json.loads(Path("metrics/mine.json").read_text())
+
+
+def test_no_folds_means_a_split(run):
+    assert "check" not in run(**OWN | {"folds": 0}, pretrain="none")
+    assert texts("test")
