@@ -48,7 +48,7 @@ def finished(tmp_path_factory, make_project):
 def test_prints_settings_score_example_and_how_to_load(finished):
     _, output = finished
     assert "  train           Ada's labels; é.tsv\n" in output
-    ending = output[output.index("Test F1:") :]
+    ending = output[output.index("Cross-validated F1:") :]
     assert ending.split()[2] == "100.00"
     assert "]PER" in ending and "synthetic" not in ending
     assert 'spacy.load("training/my-data/model-best")' in ending
@@ -123,7 +123,7 @@ def test_install_records_become_urls(record, url):
 
 def test_evaluate_and_explain(finished, hucrf, tmp_path):
     model = finished[0] / "training/my-data/model-best"
-    data = finished[0] / "work/my-data/corpus/test.spacy"
+    data = finished[0] / "work/my-data/corpus/dev.spacy"
     assert "100.00" in hucrf("evaluate", model, data, "--output", tmp_path / "scores.json")
     assert json.loads((tmp_path / "scores.json").read_text())["compact"]["ents_f"] == 1
     lines = hucrf("explain", model, "Ada flew to Oslo", "--top", 2).splitlines()
