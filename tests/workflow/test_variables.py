@@ -42,7 +42,7 @@ def texts(part):
 def test_project_yml_is_written_from_the_variables(project):
     assert (Path(__file__).parents[2] / "project.yml").read_text() == project_yml()
     document = yaml.safe_load(Path("project.yml").read_text())
-    assert document["vars"] == asdict(Settings(teacher="auto"))
+    assert document["vars"] == asdict(Settings(teacher="auto", folds=5))
     passed = re.findall(r'"(\w+)=\$\{vars\.\1\}"', document["commands"][0]["script"][0])
     assert passed == list(document["vars"])
 
