@@ -24,13 +24,13 @@ from spacy.tokens import Doc
 from spacy_hucrf.bulk.records import Record
 from spacy_hucrf.bulk.tagging import Tagging
 from spacy_hucrf.corpus.labelled import read_labelled
-from spacy_hucrf.corpus.labelled.split import pieces
 from spacy_hucrf.corpus.named import CORPORA
 from spacy_hucrf.corpus.raw import read_lines
-from spacy_hucrf.judge.folds import FOLDS, QUICK, Folds
+from spacy_hucrf.judge.folds import FOLDS, QUICK, Folds, pieces_for
 from spacy_hucrf.judge.tally import Tally
 from spacy_hucrf.labelling.audit import state_probabilities
 from spacy_hucrf.labelling.suggest import suggest
+from spacy_hucrf.pipeline import scoring
 from spacy_hucrf.pipeline.reader import unannotated
 from spacy_hucrf.recipe import Recipe
 from spacy_hucrf.workflow import models
@@ -187,7 +187,7 @@ def by_cleanlab(recipe: Recipe, docs: list[Doc], extra: list[Doc]) -> np.ndarray
     """Its scores, lowest first, from the probabilities of the very folds that the audit trains."""
     from cleanlab.token_classification.rank import get_label_quality_scores
 
-    cut = [piece.doc for piece in pieces(docs)]
+    cut = [piece.doc for piece in pieces_for(docs, FOLDS)]
     found = {}
     for fold in Folds(replace(recipe, **QUICK), cut, FOLDS, 0, extra):
         scheme, own = fold.tagger._target.scheme, [cut[i] for i in fold.held_out]
@@ -290,5 +290,26 @@ def intervals(bench: Bench) -> None:
             )
 
 
+def from_plain_text(bench: Bench, name: str) -> list[float]:
+    if name == "conll2003":
+        recipe = Recipe.from_preset("ner", "ents", "en", theta=theta(bench, name))
+        target, train, test = "ents", bench.docs(name, "train"), bench.docs(name, "test")
+    else:  # UD's dev part stands in for a training part
+        target, recipe = "pos", Recipe.from_preset("pos", "pos", "zh")
+        files = (next((bench.data / name).glob(f"*{part}.conllu")) for part in ("dev", "test"))
+        train, test = (read_labelled(path, target, "zh").docs for path in files)
+    nlp = recipe.fit(train)
+    gold, plain = (models.tagged(nlp, test, gold_tokens) for gold_tokens in (True, False))
+    by_spacy = scoring.score(plain, target, None)[scoring.MAIN_SCORE[target]]
+    return [Tally(gold, target).score().value, Tally(plain, target).score().value, by_spacy]
+
+
+def plain_text(bench: Bench) -> None:
+    heading("Test", "Gold tokens", "Plain text, by offsets", "Plain text, as spaCy aligns it")
+    for name in ("conll2003", "ud_zh"):
+        found = bench.cached(["plain text", name], partial(from_plain_text, bench, name))
+        row(name, *(f"{100 * x:.1f}" for x in found))
+
+
 if __name__ == "__main__":
-    Bench.main(__doc__, suggestions, suggestion_speed, corrections, removals, intervals)
+    Bench.main(__doc__, suggestions, suggestion_speed, corrections, removals, intervals, plain_text)

@@ -11,6 +11,7 @@ from typing import Any
 
 from spacy import displacy
 
+from ..corpus.labelled.layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, plain_name
 from ..corpus.labelled.mentions import holds_spans
 from ..corpus.labelled.tags import unknown_tag
 from ..errors import HucrfError
@@ -19,7 +20,11 @@ from .tagging import Found, Tagged
 
 REPLACED = "replaced"  # the key of a record's fields that cannot keep their place
 # With these, an annotation tool or `convert` would take the record for something else.
-_RESERVED = ("spans", "entities", "ents", "label", "labels", "tokens", "relations", "Comments")
+_RESERVED = {
+    *("spans", "entities", "ents", "label", "labels", "relations", "comments", "sentence", "data"),
+    *("annotations", "completions", "predictions", *TOKEN_NAMES, *ANY_TAG_NAMES),
+    *(name for names in TAG_NAMES.values() for name in names),
+}
 _VERDICTS = ("answer", "_view_id", "_input_hash", "_task_hash")
 _PAGE = """<!DOCTYPE html>
 <html>
@@ -80,7 +85,7 @@ def _record(tagged: Tagged, own: dict[str, Any], for_tool: bool) -> dict[str, An
 
 
 def _is_annotation(key: str, value: object) -> bool:
-    listed = key in _RESERVED and isinstance(value, list | dict)
+    listed = plain_name(key) in _RESERVED and isinstance(value, list | dict)
     return listed or key in _VERDICTS or holds_spans(value)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from ..errors import HucrfError, check_settings
 
 KINDS, UNITS = ("text", "jsonl", "csv"), ("line", "file")
 _BATCH_CHARACTERS, _BATCH_RECORDS = 200_000, 2000
+_SAMPLE_LINES = 1000
 
 
 class Record(NamedTuple):
@@ -99,34 +101,50 @@ class Input:
 
     def _rows(self, path: Path) -> Iterator[Record]:
         lines = (text for _, text in raw.numbered_lines(path, self.encoding, keep_ends=True))
-        first = next(lines, "")
+        head, skipped = list(itertools.islice(lines, _SAMPLE_LINES)), 0
+        while head and re.fullmatch(r"\s*(sep=.\s*)?", head[0]):  # Excel's hint
+            head, skipped = head[1:], skipped + 1
+        if not head:
+            return
         csv.field_size_limit(max(csv.field_size_limit(), raw.MAX_LINE))
-        delimiter = max(",;\t", key=lambda mark: len(next(csv.reader([first], delimiter=mark), ())))
-        delimiter = "\t" if raw.suffix_of(path) == ".tsv" else delimiter
-        reader = csv.reader(itertools.chain([first], lines), delimiter=delimiter, strict=True)
-        number = 1
+        dialect = _dialect(head, self.column, raw.suffix_of(path))
+        reader, number = csv.reader(itertools.chain(head, lines), **dialect), skipped + 1
         try:
-            names = _distinct(next(reader, []))
+            names = _distinct(next(reader))
             column = next((x for x in names if x.casefold() == self.column.casefold()), None)
             if (column := self.column if self.column in names else column) is None:
                 raise HucrfError(
-                    f"{path}, line 1: there is no column {self.column!r}. Name the text's with "
+                    f"{path}, line {number}: there is no column {self.column!r}. Name the text's with "
                     f"--column: one of {', '.join(names):.200}. If the file is plain text, pass "
                     "--input-format text."
                 )
-            number = reader.line_num + 1
+            number = skipped + reader.line_num + 1
             for cells in reader:
                 if any(cells[len(names) :]):
                     raise csv.Error(f"{len(cells)} cells under {len(names)} column(s)")
                 if any(cells):
                     fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
                     yield self._record(fields.pop(column), fields)
-                number = reader.line_num + 1
+                number = skipped + reader.line_num + 1
         except csv.Error as error:
             raise HucrfError(
-                f"{path}, line {number}: {error}. A cell that holds {delimiter!r} or a quote "
+                f"{path}, line {number}: {error}. A cell that holds the separator or a quote "
                 'needs quotes around it, and "" for each quote inside.'
             ) from None
+
+
+def _dialect(head: list[str], column: str, suffix: str) -> dict[str, Any]:
+    """From a table's first lines."""
+
+    def fit(mark: str) -> tuple[bool, int]:
+        names = [name.strip().casefold() for name in next(csv.reader(head[:1], delimiter=mark))]
+        return column.casefold() in names, len(names)
+
+    delimiter = max("\t,;" if suffix == ".tsv" else ",;\t", key=fit)
+    # In most tab-separated files a quote is just text, and a cell may begin with one.
+    bare = delimiter == "\t" and re.search(r'(?m)(?:^|\t)"[^"\t\n]*"[^"\t\r\n]', "".join(head))
+    quoting = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
+    return {"delimiter": delimiter, "quoting": quoting, "strict": True}
 
 
 def _distinct(header: list[str]) -> list[str]:

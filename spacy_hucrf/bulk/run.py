@@ -31,8 +31,11 @@ def output(out: Path, kept: Iterable[Path] = ()) -> Iterator[IO[bytes]]:
         stream = sys.stdout.buffer
         with redirect_stdout(sys.stderr):
             yield stream
+    elif out.exists() and not out.is_file():  # a pipe or a device
+        with out.open("wb") as file:
+            yield file
     else:
-        with storage.atomic(out) as draft, draft.open("wb") as file:
+        with storage.atomic(out.resolve()) as draft, draft.open("wb") as file:
             yield file
         progress.say(f"Wrote {out}")
 

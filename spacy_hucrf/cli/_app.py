@@ -29,6 +29,8 @@ def command(name: str, *, hidden: bool = False) -> Callable[[Callable[..., None]
             try:
                 with progress.shown():
                     function(*args, **kwargs)
+            except BrokenPipeError:
+                raise  # the reader has had enough, and typer ends quietly
             except (HucrfError, OSError) as error:
                 typer.echo(f"Error: {error}", err=True)
                 raise typer.Exit(1) from None

@@ -43,6 +43,10 @@ def audit_command(
 
     if not 2 <= folds <= MAX_FOLDS:
         raise HucrfError(f"--folds must be from 2 to {MAX_FOLDS}, not {folds}.")
+    if out.is_file() and out.suffix.lower() not in (".jsonl", ".ndjson"):
+        raise HucrfError(
+            f"{out} exists, and the list is JSONL. Give it a name that ends in .jsonl."
+        )
     import_code(code)
     options = parse_options(convert, "--convert")
     with output(out, kept=[file for path in (data, *also) for file in files_read(path)]) as file:

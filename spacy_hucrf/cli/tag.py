@@ -28,6 +28,16 @@ _EACH = typer.Option(
 _SPLIT_LINES = typer.Option(False, "--split-lines", help="Let no entity run over a line break.")
 
 
+def _refuse_a_forgotten_output(sources: list[Path], out: Path) -> None:
+    """Without an OUT, the last file of `texts/*.jsonl` would be taken for it."""
+    alike = all((path.parent, path.suffix) == (out.parent, out.suffix) for path in sources)
+    if len(sources) > 1 and alike and out.is_file():
+        raise HucrfError(
+            f"{out} exists, and may be the last of the input files. Name the output after them, "
+            "or remove that file if it is an old output."
+        )
+
+
 @command("tag")
 def tag_command(
     model: str = MODEL,
@@ -54,6 +64,7 @@ def tag_command(
 
     if not 0 <= threshold <= 1:
         raise HucrfError(f"--threshold must be from 0 to 1, as in 0.8, not {threshold}.")
+    _refuse_a_forgotten_output(sources, out)
     kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
     tagging = Tagging(model, code, component, split_lines, confidence or threshold > 0, threshold)
     with open_executor(workers) as executor:
@@ -89,6 +100,7 @@ def suggest_command(
 
     if not 1 <= n <= MAX_SUGGESTIONS:
         raise HucrfError(f"--n must be from 1 to {MAX_SUGGESTIONS:,}, not {n}.")
+    _refuse_a_forgotten_output(sources, out)
     kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
     tagging = Tagging(model, code, component, split_lines, confidence=True)
     nlp, tagger = tagging.loaded()

@@ -73,7 +73,7 @@ class Estimator(BaseEstimator):
         X, y = _paired(X, y)
         if not any(map(len, X)):
             raise HucrfError("X has no tokens. Give sentences, each a list of words or of dicts.")
-        check_hidden(self.hidden)
+        check_hidden(_plain(self.hidden))
         epochs: Any = self.epochs
         if epochs is not None and not (isinstance(epochs, Real) and 0 < float(epochs) <= 10_000):
             raise HucrfError(f"`epochs` must be a number over 0, or None, not {epochs!r}.")
@@ -89,11 +89,15 @@ class Estimator(BaseEstimator):
                 "pass the words themselves."
             )
         else:
-            model = ListedModel(X, tags, self.hidden, self.trainer or {}, epochs, seed)
+            model = ListedModel(X, tags, _plain(self.hidden), self._trainer, epochs, seed)
         del tags.states, tags.bounds
         self._model, self._tags, self.classes_ = model, tags, list(tags.classes)
         self._crf.temperature = TEMPERATURE
         return self
+
+    @property
+    def _trainer(self) -> dict[str, Any]:
+        return {name: _plain(value) for name, value in (self.trainer or {}).items()}
 
     def _recipe(self, tags: Tags, seed: int) -> Recipe:
         if self.raw is not None and self.theta is not None:
@@ -103,9 +107,9 @@ class Estimator(BaseEstimator):
             self.preset or preset, target, self.lang, seed, theta=self.theta, subwords=self.subwords
         )
         tagger = recipe.config["components"][COMPONENT]
-        tagger["trainer"] = tagger.get("trainer", {}) | (self.trainer or {})
+        tagger["trainer"] = tagger.get("trainer", {}) | self._trainer
         if self.hidden != DEFAULT_HIDDEN:
-            tagger["hidden"] = self.hidden
+            tagger["hidden"] = _plain(self.hidden)
         if self.templates is not None:
             tagger["templates"] = list(self.templates)
         return recipe
@@ -176,6 +180,11 @@ class Estimator(BaseEstimator):
             self._model.to_disk(folder)
             save_config(self._model.config, Path(folder, "config.cfg"))
             publish(Path(folder), path)
+
+
+def _plain(value: Any) -> Any:
+    """A search's grid may hold numpy's numbers."""
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _sentences(given: Iterable[Sequence[Any]], name: str) -> list[Sequence[Any]]:

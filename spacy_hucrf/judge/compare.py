@@ -45,6 +45,9 @@ class Comparison:
 
     def __init__(self, a: Sequence[Example], b: Sequence[Example], target: str) -> None:
         self.target, self.tallies = target, (Tally(a, target), Tally(b, target))
+        if not self.tallies[0].score().support:
+            raise HucrfError(f"The data has no {target} labels to compare on. Check the file.")
+        self._is_accuracy = target != "ents" and all(len(x.x) == len(x.y) for x in (*a, *b))
         self.difference = paired(*(tally.counts() for tally in self.tallies))
         found = (x for pair in zip(a, b, strict=True) for x in _differences(*pair, target))
         self.sentences = sorted(found, key=lambda x: (-abs(x["gain"]), len(x["text"])))
@@ -62,7 +65,7 @@ class Comparison:
         return f"No clear difference: chance alone often gives one as large ({p})."
 
     def lines(self, names: Sequence[str], top: int) -> Iterator[str]:
-        measure = "F1" if self.target == "ents" else "accuracy"
+        measure = "accuracy" if self._is_accuracy else "F1"
         for letter, name, tally in zip("AB", names, self.tallies, strict=True):
             yield f"{letter}: {name}"
             yield f"   {measure} {tally.score().describe(self.target)}"

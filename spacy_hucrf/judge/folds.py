@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from .. import progress
 from ..corpus.labelled.report import label_counts
+from ..corpus.labelled.split import Piece, pieces
 from ..corpus.overlap import letters
 from ..errors import HucrfError, HucrfWarning
 from ..pipeline.tagger import HucrfTagger
@@ -30,7 +31,7 @@ class Fold(NamedTuple):
 
 
 class Folds:
-    """docs: short enough to be shared out evenly, as `pieces` makes them
+    """docs: short enough to be shared out evenly, as `pieces_for` makes them
 
     extra: more Docs, that are only trained on
     """
@@ -63,11 +64,24 @@ class Folds:
         return Fold(nlp, tagger, held_out, train)
 
 
+def pieces_for(docs: Sequence[Doc], n_folds: int) -> list[Piece]:
+    """Only a document that would overfill a fold is cut."""
+    return pieces(docs, 1.5 / n_folds)
+
+
+def _text(doc: Doc) -> str:
+    return letters(text := doc.text) or text
+
+
+def can_fold(docs: Sequence[Doc]) -> bool:
+    return len(set(map(_text, docs))) > 1
+
+
 def share_out(docs: Sequence[Doc], n: int, seed: int) -> list[list[int]]:
     """Up to n parts of about as many tokens. Copies of a text land in the same part."""
     groups: dict[str, list[int]] = {}
     for i, doc in enumerate(docs):
-        groups.setdefault(letters(text := doc.text) or text, []).append(i)
+        groups.setdefault(_text(doc), []).append(i)
     if len(groups) < 2:
         raise HucrfError(
             "The labelled data has only one distinct sentence, too few to cross-validate. Label "

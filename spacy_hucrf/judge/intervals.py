@@ -80,6 +80,7 @@ def paired(first: np.ndarray, second: np.ndarray) -> Difference:
     (f_a, pulls_a), (f_b, pulls_b) = _influences(*a.T), _influences(*b.T)
     n_units = int(np.count_nonzero(a[:, 1] + b[:, 1]))
     reach = _quantile(n_units) * math.sqrt(_variance(pulls_b - pulls_a, n_units))
+    reach = max(reach, 3 / max(a[:, 1].sum(), 1))  # a rare difference may not have come up
     changes = (b - a)[(b != a).any(axis=1)]
     rng, as_large = np.random.default_rng(0), 0
     for _ in range(_SWAPS // _SWAPS_AT_ONCE):

@@ -10,9 +10,8 @@ from spacy.tokens import Doc, Span
 
 from ..corpus.labelled import Labelled
 from ..corpus.labelled.places import Place
-from ..corpus.labelled.split import pieces
 from ..corpus.overlap import sentences
-from ..judge.folds import QUICK, Fold, Folds
+from ..judge.folds import QUICK, Fold, Folds, pieces_for
 from ..judge.tally import Mark, marks
 from ..pipeline.gold import Gold, label_indices, read_reference
 from ..recipe import Recipe
@@ -90,7 +89,7 @@ def audit(
     recipe: Recipe, data: Labelled, n_folds: int, seed: int, extra: Sequence[Doc] = ()
 ) -> list[dict[str, Any]]:
     """extra: more Docs to learn from"""
-    cut = pieces(data.docs)
+    cut = pieces_for(data.docs, n_folds)
     folds = Folds(replace(recipe, **QUICK), [x.doc for x in cut], n_folds, seed, extra)
     found = Audit(folds)
     for fold in folds:

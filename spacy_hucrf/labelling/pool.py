@@ -1,7 +1,9 @@
 """Reads raw text once, and keeps the sentences that a model doubts most, less the junk."""
 
 import heapq
+import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,9 +13,12 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 
 from ..bulk.records import Record
+from ..corpus.labelled.split import as_doc
 from ..corpus.overlap import letters
 
 MAX_TOKENS = 80
+NEAR = 0.7  # the share of their pairs of words that near-duplicates have in common
+_WRAPPED_LINE, _PROSE = 8, 60  # tokens: at least in such a line, and at most for each inner stop
 _PRIOR_TOKENS = 5  # the cost of opening a sentence at all
 _BUCKETS = 1 << 22  # that the words are counted in
 _COMMON = 1 / 5000  # the share of the text from which a word is common
@@ -31,15 +36,17 @@ _LINK = re.compile(r"\S*(?:://|www\.)\S*")
 
 class Candidate(NamedTuple):
     worth: float
-    text: str
     words: np.ndarray  # the keys of its words, in lower case
     doubts: np.ndarray  # of each word
-    record: Record  # which it comes from, less the text
-    offset: int  # of its first character in that record
+    record: Record  # with the fields of its source, and its offset there
 
 
 def likeness_key(text: str) -> str:
     return letters(text).translate(_ZEROS)
+
+
+def word_pairs(words: np.ndarray) -> set[tuple[int, int]]:
+    return set(itertools.pairwise([0, *words.tolist(), 0]))
 
 
 def is_junk(text: str) -> bool:
@@ -53,8 +60,11 @@ class Pool:
     known: the `likeness_key`s of sentences to pass over
     """
 
-    def __init__(self, size: int, known: set[str]) -> None:
-        self._size, self._known = size, known
+    def __init__(self, size: int, known: set[str], split_lines: bool) -> None:
+        self._size, self._known, self._split_lines = size, known, split_lines
+        # No boilerplate may fill the pool with its variants.
+        self._pairs: Counter[tuple[int, int]] = Counter()
+        self._crowd = size // 100
         self._heap: list[tuple[float, int, str, Candidate]] = []
         self._keys: set[str] = set()
         self._counts = np.zeros(_BUCKETS, np.uint32)
@@ -65,7 +75,7 @@ class Pool:
         if not len(tokens):
             return
         edges = np.cumsum([0, *map(len, docs)])
-        starts = _sentence_starts(tokens, edges, docs[0])
+        starts = _sentence_starts(tokens, edges, docs[0], self._split_lines)
         solid, doubts = tokens[:, 3] == 0, 1 - np.concatenate(confidences)
         sizes = np.add.reduceat(solid, starts, dtype=int)
         worths = np.add.reduceat(doubts, starts) / (sizes + _PRIOR_TOKENS)
@@ -82,13 +92,26 @@ class Pool:
             key = likeness_key(text)
             if key in self._keys or key in self._known or is_junk(text):
                 continue
-            source = Record("", records[d].fields)
-            found = Candidate(worths[s], text, tokens[own, 1], doubts[own], source, span.start_char)
+            pairs = word_pairs(words := tokens[own, 1])
+            if sum(self._pairs[pair] >= self._crowd for pair in pairs) >= NEAR * len(pairs):
+                continue
+            given = records[d].doc and as_doc(span).to_bytes()
+            source = Record(text, records[d].fields | {"offset": span.start_char}, given)
+            found = Candidate(worths[s], words, doubts[own], source)
             self._keys.add(key)
+            self._pairs.update(pairs)
             heapq.heappush(self._heap, (found.worth, -self.n_sentences - s, key, found))
             if len(self._heap) > self._size:
-                self._keys.remove(heapq.heappop(self._heap)[2])
+                self._drop_worst()
         self.n_sentences += int(np.count_nonzero(sizes))
+
+    def _drop_worst(self) -> None:
+        _, _, key, worst = heapq.heappop(self._heap)
+        self._keys.remove(key)
+        for pair in word_pairs(worst.words):
+            self._pairs[pair] -= 1
+            if not self._pairs[pair]:
+                del self._pairs[pair]
 
     def _plainness(self, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """For each sentence, from 0 to 1: its share of common words, against the usual share.
@@ -110,13 +133,28 @@ class Pool:
         return (entry[-1] for entry in sorted(self._heap, reverse=True))
 
 
-def _sentence_starts(tokens: np.ndarray, edges: np.ndarray, doc: Doc) -> np.ndarray:
+def _wraps(breaks: np.ndarray, stops: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The line breaks that end a long line, in a Doc whose sentences often end inside lines."""
+    inner = np.append(0, np.cumsum(stops & ~np.append(breaks[1:], True)))
+    is_prose = np.repeat(_PROSE * np.diff(inner[edges]) >= np.diff(edges), np.diff(edges))
+    ends = np.union1d(np.flatnonzero(breaks), edges)
+    is_long = np.zeros(len(breaks) + 1, bool)
+    is_long[ends[1:]] = np.diff(ends) > _WRAPPED_LINE
+    return is_prose & is_long[:-1]
+
+
+def _sentence_starts(
+    tokens: np.ndarray, edges: np.ndarray, doc: Doc, split_lines: bool
+) -> np.ndarray:
     """A Doc's own. Where it has none: at a line break or after a stop, but never in an entity."""
     words, _, punctuation, space, given, iob, _, spaced = tokens.T
     strings = doc.vocab.strings
     spaces = np.unique(words[space == 1])
-    breaks = np.isin(words, spaces[["\n" in strings[key] for key in spaces.tolist()]])
+    n_breaks = np.array([strings[key].count("\n") for key in spaces.tolist()])
+    breaks, paragraphs = (np.isin(words, spaces[n_breaks > n]) for n in (0, 1))
     stops = np.isin(words, np.array([strings[mark] for mark in _STOPS], np.uint64))
+    if not split_lines:
+        breaks &= paragraphs | ~_wraps(breaks, stops, edges)
     starts = (given == 1) | (np.append(False, breaks[:-1]) & (given == 0) & (iob != 1))
     starts[edges[edges < len(tokens)]] = True
     places = np.arange(len(tokens))

@@ -4,6 +4,7 @@ import heapq
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,11 @@ from ..bulk.records import Record, batches
 from ..bulk.tagging import Tagged, Tagging
 from ..corpus.overlap import sentences
 from ..teach.run import GOLD
-from .pool import Candidate, Pool, likeness_key
+from .pool import NEAR, Candidate, Pool, likeness_key, word_pairs
 
 MAX_SUGGESTIONS = 100_000
 _SHORTLIST, _MIN_SHORTLIST = 10, 2000  # candidates for each suggestion, and in all
 _REPEAT = 0.5  # what is left of a word's worth, each time that it has been chosen for its doubt
-_NEAR = 0.7  # the share of their pairs of words that near-duplicates have in common
 _DOUBTED = 0.1
 
 
@@ -32,18 +32,14 @@ class Seen:
         self._sizes: list[int] = []
 
     def add(self, words: np.ndarray) -> None:
-        for pair in (pairs := _pairs(words)):
+        for pair in (pairs := word_pairs(words)):
             self._holders[pair].append(len(self._sizes))
         self._sizes.append(len(pairs))
 
     def is_near(self, words: np.ndarray) -> bool:
-        pairs = _pairs(words)
+        pairs = word_pairs(words)
         shared = Counter(itertools.chain.from_iterable(self._holders.get(x, ()) for x in pairs))
-        return any(2 * n >= _NEAR * (len(pairs) + self._sizes[i]) for i, n in shared.items())
-
-
-def _pairs(words: np.ndarray) -> set[tuple[int, int]]:
-    return set(itertools.pairwise([0, *words.tolist(), 0]))
+        return any(2 * n >= NEAR * (len(pairs) + self._sizes[i]) for i, n in shared.items())
 
 
 def suggest(
@@ -56,14 +52,19 @@ def suggest(
         for span in sentences(doc):
             known.add(likeness_key(span.text))
             seen.add(words[span.start : span.end][spaces[span.start : span.end] == 0])
-    pool = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), known)
-    key = f"{tagging.loaded()[1].name}_confidence"
+    name, split_lines = attrgetter("name", "split_lines")(tagging.loaded()[1])
+    pool, key = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), known, split_lines), f"{name}_confidence"
     read = ((batch, list(tagging.docs(batch))) for batch in batches(records))
     for batch, docs in progress.count(read, "Reading", lambda x: sum(map(len, x[1])), "words"):
         pool.add(batch, docs, [_confidences(doc, key) for doc in docs])
     chosen = list(itertools.islice(_varied(list(pool), seen), n))
     progress.say(f"Chose {len(chosen):,} of {pool.n_sentences:,} sentences")
-    alone = [_on_its_own(candidate, worth) for worth, candidate in chosen]
+    if len(chosen) < n:
+        progress.say("The rest are junk, too long, labelled already or too like those.")
+    alone = [
+        x.record._replace(fields={"score": round(worth, 4), "meta": x.record.fields})
+        for worth, x in chosen
+    ]
     found = [tagged for batch in batches(alone) for tagged in tagging.tag(batch)]
     for tagged in found:
         tagged.fields["reason"] = _reason(tagged.doc, _confidences(tagged.doc, key))
@@ -90,11 +91,6 @@ def _varied(candidates: list[Candidate], seen: Seen) -> Iterator[tuple[float, Ca
             seen.add(candidate.words)
             times.update(set(itertools.compress(words, doubts > _DOUBTED)))
             yield worth, candidate
-
-
-def _on_its_own(candidate: Candidate, worth: float) -> Record:
-    source = candidate.record.fields | {"offset": candidate.offset}
-    return Record(candidate.text, {"score": round(worth, 4), "meta": source})
 
 
 def _reason(doc: Doc, confidences: np.ndarray) -> str:

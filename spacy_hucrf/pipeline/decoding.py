@@ -1,6 +1,6 @@
 """One batch of `Doc`s on its way through the kernels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -98,7 +98,7 @@ class Decoding:
         return Chain(self.tempered_scores(temperature), self.model.scheme.legal), emissions
 
 
-def spell_from(docs: list[Doc], keys: list[int]) -> list[str]:
+def spell_from(docs: Sequence[Doc], keys: list[int]) -> list[str]:
     """The strings behind ORTH values, from whichever Doc's vocab has them."""
     stores: list[Any] = list({id(doc.vocab): doc.vocab.strings for doc in docs}.values())
     if len(stores) == 1:

@@ -11,10 +11,11 @@ from spacy.training import Example
 
 from .. import progress, storage
 from ..configs import read_config, save_config
-from ..corpus.labelled.split import pieces
 from ..corpus.raw import read_docs
+from ..errors import HucrfError
+from ..folders import digest
 from ..judge.curve import LearningCurve
-from ..judge.folds import QUICK, Folds
+from ..judge.folds import QUICK, Folds, can_fold, pieces_for
 from ..labelling.audit import Audit
 from ..pipeline.scoring import MAIN_SCORE
 from ..recipe import Recipe
@@ -26,6 +27,7 @@ from .scores import GOLD_TOKENS, Evaluation, read_scores, write_scores
 from .settings import Settings
 
 SUSPECTS_SHOWN = 10
+_LABELS = "labels_digest"
 _QUICK_FOLDS = 3  # where the score is not cross-validated
 
 
@@ -34,11 +36,13 @@ def check(s: Settings) -> None:
     recipe = Recipe(read_config(s.config, interpolate=False))
     if scored and data.own_text(s):  # no fold may be pre-trained on the text that it holds out
         recipe = recipe.initialized(theta=None, clusters=None)
-    docs = [piece.doc for piece in pieces(list(read_docs(s.part("all" if scored else "train"))))]
-    if len({doc.text for doc in docs}) < 2:
-        write_scores({}, s.checks)
-        return
     n_folds = s.folds if scored else min(s.folds, _QUICK_FOLDS)
+    whole = list(read_docs(s.part("all" if scored else "train")))
+    docs = [piece.doc for piece in pieces_for(whole, n_folds)]
+    if not can_fold(docs):
+        write_scores({}, s.checks)
+        s.suspects.unlink(missing_ok=True)
+        return
     folds = Folds(recipe if scored else replace(recipe, **QUICK), docs, n_folds, s.seed)
     audit, curve, evaluation = Audit(folds), LearningCurve(folds), Evaluation(s.target)
     temperatures = []
@@ -59,12 +63,29 @@ def check(s: Settings) -> None:
         pairs = (doc for eg in evaluation.examples[GOLD_TOKENS] for doc in (eg.x, eg.y))
         with storage.atomic(s.held_out) as draft:
             DocBin(docs=pairs).to_disk(draft)
-    write_scores(found, s.checks)
+    write_scores(found | {_LABELS: _labels_digest(s)}, s.checks)
     progress.say(f"Wrote {s.suspects}")
 
 
 def read_checks(s: Settings) -> dict[str, Any]:
-    return read_scores(s.checks) if s.folds and s.checks.is_file() else {}
+    """Nothing, unless they are of the present labels."""
+    found = read_scores(s.checks) if s.folds and s.checks.is_file() else {}
+    return found if found and found.get(_LABELS) == _labels_digest(s) else {}
+
+
+def _labels_digest(s: Settings) -> str:
+    return digest(s.part("train").parent)[:16]
+
+
+def require_refitted(s: Settings, step: str) -> None:
+    """A cross-validated score is of the model that `check` leaves, and of no other."""
+    if data.Summary.read(s).cross_validated:
+        meta = util.load_meta(path) if (path := s.model / "meta.json").is_file() else {}
+        if not read_checks(s) or meta.get(_LABELS) != _labels_digest(s):
+            raise HucrfError(
+                f"The step `{step}` needs a model that is trained on all the labels. Run the step "
+                "`check`, or `all`. To do without it, pass --vars.folds 0."
+            )
 
 
 def held_out_examples(s: Settings) -> list[Example]:
@@ -88,6 +109,7 @@ def refit(s: Settings, kept: Training) -> None:
     nlp.get_pipe(COMPONENT)._ready.temperature = temperature  # type: ignore[attr-defined]
     meta = util.load_meta(kept.model / "meta.json")
     nlp.meta |= {key: meta[key] for key in ("sources", "requirements") if key in meta}
+    nlp.meta[_LABELS] = checks[_LABELS]
     keys = {*meta["performance"], MAIN_SCORE[s.target]}
     nlp.meta["performance"] = {key: x for key, x in checks["scores"].items() if key in keys}
     with storage.atomic(s.refitted) as draft:

@@ -18,6 +18,7 @@ from ..corpus.overlap import sentences
 from ..corpus.raw import list_files, read_docs
 from ..errors import HucrfError
 from ..features.token_attributes import read_given
+from ..judge.folds import can_fold, pieces_for
 from ..model.scheme import check_size
 from ..pipeline.reader import unannotated
 from .cautions import cautions
@@ -88,8 +89,11 @@ def check_annotation(settings: Settings, names: list[str]) -> None:
 
 def prepare(settings: Settings) -> None:
     read = _read(settings)
-    n_tokens = sum(labelled.report.tokens for labelled in read.values())
-    cross_validated = bool(settings.folds) and "test" not in read and n_tokens < FEW_TOKENS
+    every = [doc for labelled in read.values() for doc in labelled.docs]
+    is_small = "test" not in read and sum(map(len, every)) < FEW_TOKENS
+    cross_validated = bool(settings.folds and is_small) and can_fold(
+        [piece.doc for piece in pieces_for(every, settings.folds)]
+    )
     parts = _split(settings, read, PARTS[:2] if cross_validated else PARTS)
     labels = sorted(label_counts(parts["train"], settings.target))
     if not labels:
@@ -99,7 +103,7 @@ def prepare(settings: Settings) -> None:
         )
     check_size(len(labels), settings.target == "ents")
     if cross_validated:
-        parts["all"] = [doc for labelled in read.values() for doc in labelled.docs]
+        parts["all"] = every
     lengths = [len(doc) for doc in parts["train"]]
     summary = Summary(lengths, labels, cautions(parts, settings.target), cross_validated)
     # The text is kept apart from its labels, so that new labels leave the clusters as they are.

@@ -239,6 +239,7 @@ def teach(s: Settings) -> None:
 def check(s: Settings) -> None:
     if not s.folds:
         progress.say("Nothing to do: --vars.folds is 0.")
+        s.suspects.unlink(missing_ok=True)
         return
     import_code(s.code_file)
     # The first model stands for all that the config names.
@@ -258,6 +259,7 @@ def _kept(s: Settings) -> Training:
 
 
 def evaluate(s: Settings) -> None:
+    checking.require_refitted(s, "evaluate")
     about = {"corpus": s.corpus, "teaching": teaching.outcome(s)}
 
     cross_validated = data.Summary.read(s).cross_validated
@@ -294,6 +296,7 @@ def _wheel(s: Settings) -> Path:
 
 
 def package(s: Settings) -> None:
+    checking.require_refitted(s, "package")
     _refuse_twins(s)
 
     def write_wheel() -> None:
@@ -311,6 +314,7 @@ def package(s: Settings) -> None:
 
 
 def report(s: Settings) -> None:
+    checking.require_refitted(s, "report")
     loaded = cache(lambda: models.load(s.model, s.code_file, COMPONENT)[0])
     shown = {name: getattr(s, name) for name in _REPORTED}
     cautions, taught = data.Summary.read(s).cautions, teaching.outcome(s)

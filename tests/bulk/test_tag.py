@@ -76,6 +76,30 @@ def test_a_csv_column(hucrf, model, delimiter):
     assert spans_of(first)[-2:] == toy.ENTS
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.csv", 'sep=;\n\nid;text\n1;"""Hi"" said Ann"\n'),
+        ("in.csv", 'Name, first, last;text\nx;"""Hi"" said Ann"\n'),
+        ("in.tsv", 'id\ttext\n1\t"Hi" said Ann\n'),
+        ("in.tsv", 'id\ttext\n1\t"""Hi"" said Ann"\n'),
+    ],
+)
+def test_tables_as_people_save_them(hucrf, model, name, content):
+    Path(name).write_text(content)
+    hucrf("tag", model, name, "out.jsonl")
+    assert [x["text"] for x in lines_of("out.jsonl")] == ['"Hi" said Ann']
+
+
+def test_a_link_is_written_through_and_a_forgotten_output_is_noticed(hucrf, model):
+    for name in "abc":
+        write_jsonl([{"text": name}], f"{name}.jsonl")
+    assert "last of the input" in hucrf("tag", model, *sorted(Path().iterdir()), exit_code=1)
+    Path("link.jsonl").symlink_to("c.jsonl")
+    hucrf("tag", model, "a.jsonl", "link.jsonl")
+    assert lines_of("c.jsonl")[0]["text"] == "a"
+
+
 def test_standard_input_to_standard_output(model):
     result = CliRunner().invoke(app, ["tag", str(model), "-", "-"], input=toy.TEXT + "\n")
     assert spans_of(json.loads(result.stdout)) == toy.ENTS and "Found 2" in result.stderr
@@ -94,6 +118,7 @@ def test_standard_input_to_standard_output(model):
 @pytest.mark.parametrize("sure", [[], ["--confidence"]])
 def test_convert_reads_it_back(hucrf, model, expected, name, flags, sure):
     old = {"entities": [[0, 1, "OLD"]], "answer": "reject"} if flags else {}
+    old |= {"words": ["a"], "tags": ["NN"], "data": {}, "annotations": []} if flags else {}
     write_jsonl({"id": i, "text": text, **old} for i, text in enumerate(TEXTS))
     hucrf("tag", model, "in.jsonl", name, *flags, *sure)
     docs = read_labelled(name, "ents").docs

@@ -99,7 +99,7 @@ def test_a_number_is_a_weight():
 @pytest.mark.parametrize("X", [WORDS, DICTS], ids=["words", "dicts"])
 def test_clone_search_and_joblib(X):
     model = Estimator(lang="xx", trainer={"dropout": 0.1})
-    search = GridSearchCV(model, {"epochs": [1, 20], "hidden": [16]}, cv=2).fit(X, Y)
+    search = GridSearchCV(model, {"epochs": [1, 20], "hidden": np.array([16])}, cv=2).fit(X, Y)
     assert search.best_score_ > 0.95 and not hasattr(model, "classes_")
     joblib.dump(best := search.best_estimator_, file := io.BytesIO())
     file.seek(0)

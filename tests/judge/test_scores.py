@@ -13,7 +13,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_hucrf.judge.curve import verdict
-from spacy_hucrf.judge.folds import share_out
+from spacy_hucrf.judge.folds import pieces_for, share_out
 from spacy_hucrf.judge.intervals import paired, ratio
 from spacy_hucrf.judge.tally import Tally
 
@@ -84,7 +84,8 @@ def test_the_paired_test_matches_every_swap():
     found = paired(a, b)
     assert found.value == pytest.approx(gaps[0]) and found.low < found.value < found.high
     assert found.p == pytest.approx(np.mean(abs(gaps) >= abs(gaps[0]) - 1e-12), abs=0.01)
-    assert paired(a, a) == (0, 0, 0, 1)
+    same = paired(a, a)
+    assert (same.value, same.p) == (0, 1) and same.high > 0.05
 
 
 def test_compare(hucrf, model):
@@ -126,3 +127,9 @@ def test_the_curves_verdict(gain, said):
     points = [{"words": words, "score": {"value": 0.8}} for words in (100, 200)]
     gain = dict(zip(("value", "low", "high", "p"), gain, strict=True))
     assert said in verdict({"points": points, "gain": gain})
+
+
+def test_only_a_document_that_would_overfill_a_fold_is_cut():
+    docs = [Doc(Vocab(), ["a"] * 20, sent_starts=[True, False] * 10) for _ in range(6)]
+    assert [piece.doc for piece in pieces_for(docs, 5)] == docs
+    assert len(pieces_for(docs[:2], 5)) > 2

@@ -1,14 +1,18 @@
+import itertools
 import json
 import random
 import string
+import textwrap
 from pathlib import Path
 
 import pytest
 import spacy
 import toy
 from spacy.tokens import DocBin
+from spacy.training import Example
 
 from spacy_hucrf.corpus.labelled import read_labelled
+from spacy_hucrf.pipeline.reader import unannotated
 
 NOVEL = ["we met Zora Quill in Timbuktu", "Xavier likes stale porridge ."]
 
@@ -77,3 +81,29 @@ def test_sentences_are_cut_from_their_documents(suggested):
     assert all(
         text[x["meta"]["offset"] :].startswith(x["text"]) for x in found if x["meta"]["line"] == 2
     )
+
+
+def test_boilerplate_does_not_crowd_out_the_rest(suggested):
+    endings = map("".join, itertools.product("abcdefghijklmn", repeat=3))
+    lines = [f"Zora Quill Xavier Timbuktu Qux Zed Vex Ann {ending}" for ending in endings]
+    texts = [x["text"] for x in suggested([*lines, *easy()], 20)]
+    assert len(texts) == 20 and len(set(texts) & set(lines)) == 1
+
+
+def test_wrapped_prose_is_not_cut_at_its_line_ends(suggested):
+    sentences = [
+        "Ann said that we met in Oslo before the tea was cold.",
+        "Then Qux flew to Rome with eggs and some lemon juice for all of us.",
+    ]
+    found = suggested(textwrap.wrap(" ".join(sentences), 48), 9, "--each", "file")
+    assert {" ".join(x["text"].split()) for x in found} == set(sentences)
+    assert len(suggested(easy(8), 9, "--each", "file", "--split-lines")) > 4
+
+
+def test_a_docbin_keeps_its_tokens_and_attributes(hucrf, scratch):
+    nlp = toy.blank(templates=["pos[0]", "word[0]"])
+    docs = toy.references(nlp.vocab)
+    toy.train(nlp, [Example(unannotated(doc, ["pos"]), doc) for doc in docs]).to_disk("model")
+    DocBin(docs=docs).to_disk("pool.spacy")
+    hucrf("suggest", "model", "pool.spacy", "out.jsonl", "--n", 3)
+    assert all(doc.ents for doc in read_labelled("out.jsonl", "ents").docs)

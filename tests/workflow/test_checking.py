@@ -76,3 +76,23 @@ def test_a_test_file_is_never_trained_on(run, fits, target):
 def test_no_folds_means_a_split(run):
     assert "check" not in run(**OWN | {"folds": 0}, pretrain="none")
     assert texts("test")
+
+
+def test_a_label_that_only_the_dev_file_has_is_learned(run):
+    Path("dev.tsv").write_text("at\tO\nnoon\tB-TIME\n")
+    run(test="", folds=2, pretrain="none")
+    assert "TIME" in spacy.load("training/mine/model-best").get_pipe("hucrf_tagger").labels
+
+
+def test_later_steps_refuse_a_stale_check(run, hucrf):
+    run(**OWN, pretrain="none")
+    with Path("train.tsv").open("a") as file:
+        file.write("\n\nZed\tB-PER\nleft\tO\n")
+    run("train", **OWN, pretrain="none")
+    for step in ("evaluate", "package", "report"):
+        assert "Run the step `check`" in hucrf("step", step, "--name=mine", exit_code=1)
+
+
+def test_one_distinct_sentence_is_not_cross_validated(run):
+    Path("train.tsv").write_text("Ann\tB-PER\nleft\tO\n\nann\tB-PER\nleft\tO\n")
+    assert "evaluate" in run(folds=5, pretrain="none")

@@ -10,6 +10,8 @@ from unicodedata import normalize
 import numpy as np
 from spacy.tokens import Doc
 
+from ...pipeline.decoding import spell_from
+
 _EXAMPLES_SHOWN = 3
 _BEGIN = 3  # ENT_IOB of an entity's first token
 
@@ -37,8 +39,8 @@ class Report:
             [doc.to_array([*attrs, "SENT_START"]) for doc in docs]
         ).T
         counted = label[known == _BEGIN] if target == "ents" else label[known != 0]
-        strings = docs[0].vocab.strings
-        self.labels = Counter({strings[id_]: n for id_, n in Counter(counted.tolist()).items()})
+        counts = Counter(counted.tolist())
+        self.labels = Counter(dict(zip(spell_from(docs, [*counts]), counts.values(), strict=True)))
         self.docs = len(docs)
         start[np.cumsum([0, *map(len, docs[:-1])])] = 1
         self.sentences = int((start == 1).sum())

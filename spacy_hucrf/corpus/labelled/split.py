@@ -1,7 +1,7 @@
 """A seeded split, for users who have no dev or test file."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Span
 from ...errors import HucrfError
 from ...features.token_attributes import stored_extensions, stored_values, write_extension
 
-_PIECES = 50  # a document is cut up if it is over twice this fraction of the data
+_PIECES = 50  # into which a long document cuts the data, at most
 _INSIDE = 1  # ENT_IOB of a token that continues an entity
 
 
@@ -21,12 +21,12 @@ class Piece(NamedTuple):
     start: int  # its first token there
 
 
-def pieces(docs: Sequence[Doc]) -> list[Piece]:
-    """The Docs in order, with those too long for a fair split cut into runs of sentences."""
-    size, found = sum(map(len, docs)) / _PIECES, []
+def pieces(docs: Sequence[Doc], longest: float = 2 / _PIECES) -> list[Piece]:
+    """The Docs in order. Those over the `longest` share of all are cut into runs of sentences."""
+    total, found = sum(map(len, docs)), []
     for source, doc in enumerate(docs):
         start = 0
-        for piece in _cut(doc, size):
+        for piece in _cut(doc, total / _PIECES) if len(doc) > longest * total else [doc]:
             found.append(Piece(piece, source, start))
             start += len(piece)
     return found
@@ -71,28 +71,24 @@ def split_docs(
     return parts
 
 
-def _cut(doc: Doc, size: float) -> Iterator[Doc]:
-    """`doc`, or if it is long, runs of its sentences of at least `size` tokens."""
-    cuts = [0]
-    if len(doc) > 2 * size:
-        starts = [bool(token.is_sent_start) for token in doc]
-        if not any(starts[1:]):
-            starts = Sentencizer().predict([doc])[0]
-        for token, starts_sentence in zip(doc, starts, strict=True):
-            if starts_sentence and token.i - cuts[-1] >= size and token.ent_iob != _INSIDE:
-                cuts.append(token.i)
-    if len(cuts) == 1:
-        yield doc
-        return
-    extensions = stored_extensions(doc)
-    for start, end in pairwise([*cuts, len(doc)]):
-        piece = doc[start:end].as_doc()
-        for name in extensions:
-            write_extension(piece, name, stored_values(doc[start:end], name))
-        piece.has_unknown_spaces = doc.has_unknown_spaces
-        for key, group in doc.spans.items():
-            inside = (span for span in group if start <= span.start and span.end <= end)
-            piece.spans[key] = [
-                Span(piece, s.start - start, s.end - start, s.label) for s in inside
-            ]
-        yield piece
+def _cut(doc: Doc, size: float) -> list[Doc]:
+    """Runs of its sentences, of at least `size` tokens."""
+    cuts, starts = [0], [bool(token.is_sent_start) for token in doc]
+    if not any(starts[1:]):
+        starts = Sentencizer().predict([doc])[0]
+    for token, starts_sentence in zip(doc, starts, strict=True):
+        if starts_sentence and token.i - cuts[-1] >= size and token.ent_iob != _INSIDE:
+            cuts.append(token.i)
+    return [as_doc(doc[a:b]) for a, b in pairwise([*cuts, len(doc)])] if cuts[1:] else [doc]
+
+
+def as_doc(span: Span) -> Doc:
+    """`Span.as_doc`, with the tokens' extensions and the span groups."""
+    doc, piece, start, end = span.doc, span.as_doc(), span.start, span.end
+    for name in stored_extensions(doc):
+        write_extension(piece, name, stored_values(span, name))
+    piece.has_unknown_spaces = doc.has_unknown_spaces
+    for key, group in doc.spans.items():
+        inside = (s for s in group if start <= s.start and s.end <= end)
+        piece.spans[key] = [Span(piece, s.start - start, s.end - start, s.label) for s in inside]
+    return piece
