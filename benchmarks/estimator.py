@@ -17,8 +17,13 @@ PARTS = ("train", "dev", "test")
 SYSTEMS = {
     "Estimator": Estimator,
     "sklearn-crfsuite": partial(
-        sklearn_crfsuite.CRF, c1=0.1, c2=0.1, max_iterations=100, all_possible_transitions=True
+        sklearn_crfsuite.CRF, max_iterations=100, all_possible_transitions=True
     ),
+}
+# Dev chooses among each system's.
+SETTINGS = {
+    "Estimator": [{"random_state": 0}],
+    "sklearn-crfsuite": [{"c1": 0.1, "c2": 0.1}, {"c1": 0, "c2": 0.1}, {"c1": 0.02, "c2": 0.02}],
 }
 
 
@@ -63,7 +68,11 @@ def run(bench: Bench, name: str, system: str, **settings) -> dict[str, float]:
 def compare(bench: Bench, name: str) -> None:
     heading(name, "F1, dev / test", "Fit, s", "Predict dev and test, s")
     for system in SYSTEMS:
-        x = bench.cached(["estimator", name, system], partial(run, bench, name, system))
+        tried = (
+            bench.cached(["estimator", name, system, x], partial(run, bench, name, system, **x))
+            for x in SETTINGS[system]
+        )
+        x = max(tried, key=lambda found: found["dev"])
         row(system, f"{x['dev']:.2f} / {x['test']:.2f}", f"{x['fit']:.1f}", f"{x['predict']:.2f}")
 
 

@@ -114,9 +114,9 @@ class Input:
             column = next((x for x in names if x.casefold() == self.column.casefold()), None)
             if (column := self.column if self.column in names else column) is None:
                 raise HucrfError(
-                    f"{path}, line {number}: there is no column {self.column!r}. Name the text's with "
-                    f"--column: one of {', '.join(names):.200}. If the file is plain text, pass "
-                    "--input-format text."
+                    f"{path}, line {number}: there is no column {self.column!r}. Name the text's "
+                    f"with --column: one of {', '.join(names):.200}. If the file is plain text, "
+                    "pass --input-format text."
                 )
             number = skipped + reader.line_num + 1
             for cells in reader:

@@ -22,6 +22,8 @@ from ._dicts import read_dicts
 from .tags import Tags
 
 EPOCHS, MIN_TOKENS = 10, 1_000_000
+# Hand-made features are fewer and less redundant than the templates', so they bear less dropout.
+TRAINER = {"dropout": 0.05, "rate_theta": 0.1, "rate_V": 0.1, "average_power": 2}
 _NO_TEMPLATES = ["line_start[0]"]  # a model needs one, and this one is never on
 
 
@@ -35,9 +37,14 @@ class ListedModel:
         epochs: float | None,
         seed: int,
     ) -> None:
+        defaults = {} if trainer.get("algorithm") == "perceptron" else TRAINER
         featurizer = Featurizer(parse_templates(_NO_TEMPLATES), {})
         self.crf = crf = Hucrf(
-            featurizer, tags.scheme, hidden, TrainerSettings.from_config(trainer), seed
+            featurizer,
+            tags.scheme,
+            hidden,
+            TrainerSettings.from_config(defaults | dict(trainer)),
+            seed,
         )
         keys, weights, starts = _read(X)
         self._fit_scales(keys, weights)
