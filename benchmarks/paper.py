@@ -33,9 +33,10 @@ ROWS = {
     "C+": ("cca-multisense", "clusters"),
 }
 SCALES = [
-    {"init_V": 0.3, "rate_V": 0.002, "margin": 10.0},
-    {"init_V": 0.3, "rate_V": 0.002, "margin": 30.0},
-    {"init_V": 1.0, "rate_V": 0.002, "margin": 30.0},
+    {"init_V": 0.3, "margin": 10.0, "average_power": 0.0},
+    {"init_V": 0.3, "margin": 30.0, "average_power": 0.0},
+    {"init_V": 1.0, "margin": 30.0, "average_power": 0.0},
+    {"init_V": 1.0, "margin": 30.0, "average_power": 2.0},
 ]
 
 
@@ -74,16 +75,16 @@ def scales(bench: Bench) -> None:
         row(trainer, *(spread(each, "dev") for each in runs))
 
 
-def table(bench: Bench, labels: list[str], whole: bool = False) -> None:
+def table(bench: Bench, labels: list[str], whole: bool = False, seeds: tuple = (0,)) -> None:
     for label in labels:
         systems = map(partial(system_of, label, whole=whole), TASKS)
-        row(label, *map(dev_test, map(partial(ours.scores, bench), systems, TASKS)))
+        row(label, *map(dev_test, map(partial(ours.scores, bench, seeds=seeds), systems, TASKS)))
 
 
 def random_start(bench: Bench) -> None:
     heading("dev / test", *TASKS)
     row("CRF", *(dev_test(crf(bench, name)) for name in TASKS))
-    table(bench, ["G"])
+    table(bench, ["G"], seeds=ours.SEEDS)
 
 
 def on_a_slice(bench: Bench) -> None:

@@ -18,7 +18,7 @@ from ..recipe import Recipe
 from ..workflow import models
 from .conflicts import Conflict, find_conflicts
 
-CONFLICT_WEIGHT = 0.5  # of a string's own odds against a label, beside the model's
+CONFLICT_WEIGHT = 2.0  # of a string's own odds against a label, beside the model's
 _CONFLICT_FLOOR = 0.1  # of a score, where the string's other label is at least twice as common
 _NOTHING = 1e-9
 

@@ -19,7 +19,7 @@ from ..corpus.overlap import letters
 MAX_TOKENS = 80
 NEAR = 0.7  # the share of their pairs of words that near-duplicates have in common
 _WRAPPED_LINE, _PROSE = 8, 60  # tokens: at least in such a line, and at most for each inner stop
-_PRIOR_TOKENS = 5  # the cost of opening a sentence at all
+_PRIOR_TOKENS = 4  # the cost of opening a sentence at all
 _BUCKETS = 1 << 22  # that the words are counted in
 _COMMON = 1 / 5000  # the share of the text from which a word is common
 _MIN_COUNT = 3
@@ -70,13 +70,14 @@ class Pool:
         self._counts = np.zeros(_BUCKETS, np.uint32)
         self.n_sentences = self.n_words = 0
 
-    def add(self, records: list[Record], docs: list[Doc], confidences: list[np.ndarray]) -> None:
+    def add(self, records: list[Record], docs: list[Doc], doubts: np.ndarray) -> None:
+        """doubts: for each token of the Docs"""
         tokens = np.concatenate([doc.to_array(_COLUMNS) for doc in docs])
         if not len(tokens):
             return
         edges = np.cumsum([0, *map(len, docs)])
         starts = _sentence_starts(tokens, edges, docs[0], self._split_lines)
-        solid, doubts = tokens[:, 3] == 0, 1 - np.concatenate(confidences)
+        solid = tokens[:, 3] == 0
         sizes = np.add.reduceat(solid, starts, dtype=int)
         worths = np.add.reduceat(doubts, starts) / (sizes + _PRIOR_TOKENS)
         worths *= self._plainness(tokens, starts)

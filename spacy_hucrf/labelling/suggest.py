@@ -56,7 +56,7 @@ def suggest(
     pool, key = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), known, split_lines), f"{name}_confidence"
     read = ((batch, list(tagging.docs(batch))) for batch in batches(records))
     for batch, docs in progress.count(read, "Reading", lambda x: sum(map(len, x[1])), "words"):
-        pool.add(batch, docs, [_confidences(doc, key) for doc in docs])
+        pool.add(batch, docs, np.concatenate([_doubts(doc, key) for doc in docs]))
     chosen = list(itertools.islice(_varied(list(pool), seen), n))
     progress.say(f"Chose {len(chosen):,} of {pool.n_sentences:,} sentences")
     if len(chosen) < n:
@@ -74,6 +74,16 @@ def suggest(
 def _confidences(doc: Doc, key: str) -> np.ndarray:
     found = doc.user_data[key]["tokens"]
     return found if len(found) == len(doc) else np.full(len(doc), found.mean())  # retokenised
+
+
+def _doubts(doc: Doc, key: str) -> np.ndarray:
+    """For each token. An entity's tokens share one, or long names would crowd the list."""
+    stored, doubts = doc.user_data[key], 1 - _confidences(doc, key)
+    if len(stored["starts"]) < len(stored["tokens"]) == len(doc):
+        found = (stored[part].tolist() for part in ("starts", "ends", "spans"))
+        for start, end, whole in zip(*found, strict=True):
+            doubts[start:end] = (1 - whole) / (end - start)
+    return doubts
 
 
 def _varied(candidates: list[Candidate], seen: Seen) -> Iterator[tuple[float, Candidate]]:
