@@ -3,12 +3,13 @@
 python benchmarks/estimator.py DATA_DIR [--only SECTION ...]
 """
 
+import statistics
 import time
 from functools import partial
 
 import peers
 import sklearn_crfsuite
-from bench import Bench, heading, row, score, sentences
+from bench import Bench, dev_test, heading, row, score, sentences
 from spacy.tokens import Doc
 
 from spacy_hucrf import Estimator
@@ -20,11 +21,8 @@ SYSTEMS = {
         sklearn_crfsuite.CRF, max_iterations=100, all_possible_transitions=True
     ),
 }
-# Dev chooses among each system's.
-SETTINGS = {
-    "Estimator": [{"random_state": 0}],
-    "sklearn-crfsuite": [{"c1": 0.1, "c2": 0.1}, {"c1": 0, "c2": 0.1}, {"c1": 0.02, "c2": 0.02}],
-}
+PENALTIES = [{"c1": 0.1, "c2": 0.1}, {"c1": 0, "c2": 0.1}, {"c1": 0.02, "c2": 0.02}]  # dev chooses
+SEEDS = [{"random_state": seed} for seed in range(3)]
 
 
 def features(words: list[str]) -> list[dict]:
@@ -67,13 +65,14 @@ def run(bench: Bench, name: str, system: str, **settings) -> dict[str, float]:
 
 def compare(bench: Bench, name: str) -> None:
     heading(name, "F1, dev / test", "Fit, s", "Predict dev and test, s")
-    for system in SYSTEMS:
-        tried = (
+    for system, settings in zip(SYSTEMS, (SEEDS, PENALTIES), strict=True):
+        runs = [
             bench.cached(["estimator", name, system, x], partial(run, bench, name, system, **x))
-            for x in SETTINGS[system]
-        )
-        x = max(tried, key=lambda found: found["dev"])
-        row(system, f"{x['dev']:.2f} / {x['test']:.2f}", f"{x['fit']:.1f}", f"{x['predict']:.2f}")
+            for x in settings
+        ]
+        runs = runs if settings is SEEDS else [max(runs, key=lambda found: found["dev"])]
+        seconds = (statistics.mean(each[key] for each in runs) for key in ("fit", "predict"))
+        row(system, dev_test(runs), *(f"{x:.2f}" for x in seconds))
 
 
 def conll(bench: Bench) -> None:

@@ -22,8 +22,8 @@ from ._dicts import read_dicts
 from .tags import Tags
 
 EPOCHS, MIN_TOKENS = 10, 1_000_000
-# Hand-made features are fewer and less redundant than the templates', so they bear less dropout.
-TRAINER = {"dropout": 0.05, "rate_theta": 0.1, "rate_V": 0.1, "average_power": 2}
+# Hand-made features are fewer and less redundant than the templates', so dropout does not pay.
+TRAINER = {"dropout": 0.0, "rate_theta": 0.1, "rate_V": 0.1, "average_power": 2}
 _NO_TEMPLATES = ["line_start[0]"]  # a model needs one, and this one is never on
 
 
