@@ -14,7 +14,7 @@ from ..errors import HucrfError, check_settings
 
 KINDS, UNITS = ("text", "jsonl", "csv"), ("line", "file")
 _BATCH_CHARACTERS, _BATCH_RECORDS = 200_000, 2000
-_SAMPLE_LINES = 1000
+_SAMPLE_LINES, _TITLE_LINES = 1000, 10
 
 
 class Record(NamedTuple):
@@ -101,9 +101,12 @@ class Input:
 
     def _rows(self, path: Path) -> Iterator[Record]:
         lines = (text for _, text in raw.numbered_lines(path, self.encoding, keep_ends=True))
-        head, skipped = list(itertools.islice(lines, _SAMPLE_LINES)), 0
-        while head and re.fullmatch(r"\s*(sep=.\s*)?", head[0]):  # Excel's hint
-            head, skipped = head[1:], skipped + 1
+        head = list(itertools.islice(lines, _SAMPLE_LINES))
+        # Titles, or Excel's "sep=;", may stand above the header.
+        named = re.compile(rf'(?i)(^|[,;\t])[ "]*{re.escape(self.column)}[ "]*([,;\t]|\s*$)')
+        above = (at for at, line in enumerate(head[:_TITLE_LINES]) if named.search(line))
+        skipped = next(above, next((at for at, x in enumerate(head) if x.strip()), len(head)))
+        head = head[skipped:]
         if not head:
             return
         csv.field_size_limit(max(csv.field_size_limit(), raw.MAX_LINE))
@@ -122,7 +125,7 @@ class Input:
             for cells in reader:
                 if any(cells[len(names) :]):
                     raise csv.Error(f"{len(cells)} cells under {len(names)} column(s)")
-                if any(cells):
+                if any(map(str.strip, cells)):
                     fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
                     yield self._record(fields.pop(column), fields)
                 number = skipped + reader.line_num + 1
@@ -144,7 +147,8 @@ def _dialect(head: list[str], column: str, suffix: str) -> dict[str, Any]:
     # In most tab-separated files a quote is just text, and a cell may begin with one.
     bare = delimiter == "\t" and re.search(r'(?m)(?:^|\t)"[^"\t\n]*"[^"\t\r\n]', "".join(head))
     quoting = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
-    return {"delimiter": delimiter, "quoting": quoting, "strict": True}
+    spaced = f"{delimiter} " in head[0]
+    return {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": spaced, "strict": True}
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -81,6 +81,7 @@ def test_a_csv_column(hucrf, model, delimiter):
     [
         ("in.csv", 'sep=;\n\nid;text\n1;"""Hi"" said Ann"\n'),
         ("in.csv", 'Name, first, last;text\nx;"""Hi"" said Ann"\n'),
+        ("in.csv", 'Export of the text\nid, text\n1, """Hi"" said Ann"\n  \n'),
         ("in.tsv", 'id\ttext\n1\t"Hi" said Ann\n'),
         ("in.tsv", 'id\ttext\n1\t"""Hi"" said Ann"\n'),
     ],
