@@ -11,8 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -26,9 +26,9 @@ from spacy_hucrf.bulk.tagging import Tagging
 from spacy_hucrf.corpus.labelled import read_labelled
 from spacy_hucrf.corpus.named import CORPORA
 from spacy_hucrf.corpus.raw import read_lines
-from spacy_hucrf.judge.folds import FOLDS, QUICK, Folds, pieces_for
+from spacy_hucrf.judge.folds import FOLDS, Folds, pieces_for
 from spacy_hucrf.judge.tally import Tally
-from spacy_hucrf.labelling.audit import state_probabilities
+from spacy_hucrf.labelling.audit import repeated_folds, state_probabilities
 from spacy_hucrf.labelling.suggest import suggest
 from spacy_hucrf.pipeline import scoring
 from spacy_hucrf.pipeline.reader import unannotated
@@ -127,7 +127,7 @@ def suggestions(bench: Bench) -> None:
             cells = [
                 [
                     bench.cached(["suggest", *key], partial(simulate, bench, *key))
-                    for key in ((name, chosen, dirty, share, seed) for seed in SEEDS)
+                    for key in ((name, chosen, dirty, share, x) for x in SEEDS[: 1 if dirty else 3])
                 ]
                 for chosen, share in ((False, 1.0), (False, SHARE), (True, SHARE))
             ]
@@ -189,12 +189,16 @@ def by_cleanlab(recipe: Recipe, docs: list[Doc], extra: list[Doc]) -> np.ndarray
 
     cut = [piece.doc for piece in pieces_for(docs, FOLDS)]
     found = {}
-    for fold in Folds(replace(recipe, **QUICK), cut, FOLDS, 0, extra):
+    for fold in chain.from_iterable(repeated_folds(recipe, cut, FOLDS, 3, extra)):
         scheme, own = fold.tagger._target.scheme, [cut[i] for i in fold.held_out]
         classes = np.eye(len(scheme.labels) + 1)[scheme.label_of + 1]
         for i, (_, _, marginals) in zip(fold.held_out, state_probabilities(fold, own), strict=True):
-            found[i] = marginals @ classes
+            found.setdefault(i, []).append(marginals @ classes)
     numbers = {label: i for i, label in enumerate(["", *scheme.labels])}
+    for i, doc in enumerate(cut):  # as the audit does, take the model that likes a label best
+        tokens, rounds = np.arange(len(doc)), np.array(found[i])
+        given = rounds[:, tokens, [numbers[token.ent_type_] for token in doc]]
+        found[i] = rounds[given.argmax(axis=0), tokens]
     spans = [(i, span) for i, doc in enumerate(cut) for span in sentences(doc)]
     labels = [[numbers[token.ent_type_] for token in span] for _, span in spans]
     return get_label_quality_scores(labels, [found[i][s.start : s.end] for i, s in spans])[0]

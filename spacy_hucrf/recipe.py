@@ -4,7 +4,7 @@ import math
 import random
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +81,10 @@ class Recipe:
         """With other arguments for the tagger's `initialize`."""
         config = self.config.copy()
         config["initialize"]["components"].setdefault(COMPONENT, {}).update(arguments)
-        return Recipe(config, self.epochs, self.min_tokens)
+        return replace(self, config=config)
+
+    def seeded(self, seed: int) -> "Recipe":
+        return replace(self, config=self.config.merge({"system": {"seed": seed}}))
 
     def fit(self, docs: Sequence[Doc], epochs: float | None = None) -> Language:
         """The updates that `spacy train` makes, without its evaluations and files."""

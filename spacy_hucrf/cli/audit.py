@@ -25,6 +25,7 @@ def audit_command(
     subwords: str = typer.Option("", "--subwords", "--vectors", help="Subword vectors: hf:MODEL."),
     preset: str = typer.Option("", help="ner, pos, slots or a config file. By default, by target."),
     folds: int = typer.Option(5, help="The parts of the cross-validation."),
+    repeats: int = typer.Option(3, min=1, max=20, help="Cross-validations. 1 is quickest."),
     seed: int = typer.Option(0, min=0, max=2**32 - 1, help="For the folds and the training."),
     code: Path | None = CODE,
 ) -> None:
@@ -61,7 +62,7 @@ def audit_command(
         recipe = Recipe.from_preset(
             preset or TARGETS[target].preset, target, lang, seed, theta=theta, subwords=subwords
         )
-        records = audit(recipe, labelled, folds, seed, [doc for x in more for doc in x.docs])
+        records = audit(recipe, labelled, folds, repeats, [doc for x in more for doc in x.docs])
         file.writelines(f"{json.dumps(record)}\n".encode() for record in records)
         progress.say(f"The most suspect of {len(records):,} sentences:")
         for record in records[:_SHOWN]:

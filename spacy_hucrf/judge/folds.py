@@ -41,7 +41,7 @@ class Folds:
     ) -> None:
         self.docs, self.parts = docs, share_out(docs, n, seed)
         self.target = recipe.config["components"][COMPONENT]["target"]
-        self._extra = list(extra)
+        self.extra = list(extra)
         if not (labels := sorted(label_counts([*docs, *extra], self.target))):
             raise HucrfError(f"The data has no {self.target} labels. Check --target.")
         self._recipe = recipe.initialized(labels=labels)  # some folds may lack some
@@ -52,7 +52,7 @@ class Folds:
     def __iter__(self) -> Iterator[Fold]:
         for held_out in progress.track(self.parts, "Cross-validating", len(self)):
             others = [self.docs[i] for part in self.parts if part is not held_out for i in part]
-            yield self.fit(others + self._extra, held_out)
+            yield self.fit(others + self.extra, held_out)
 
     def fit(self, train: list[Doc], held_out: list[int]) -> Fold:
         """The fold's confidences are calibrated on what it holds out."""

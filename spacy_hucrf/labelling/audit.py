@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,10 +43,11 @@ def state_probabilities(fold: Fold, docs: Sequence[Doc]) -> Iterator[tuple[Doc, 
 
 class Audit:
     def __init__(self, folds: Folds) -> None:
-        self._docs, self._target = folds.docs, folds.target
+        self._docs, self._extra, self._target = folds.docs, folds.extra, folds.target
         self._opinions: dict[int, Opinion] = {}
 
     def add(self, fold: Fold) -> None:
+        """If a Doc is held out several times, a label is as likely as any model finds it."""
         docs = [self._docs[i] for i in fold.held_out]
         scheme, ids = fold.tagger._target.scheme, fold.tagger._target.label_ids
         found = state_probabilities(fold, docs)
@@ -56,6 +58,8 @@ class Audit:
                 labels = label_indices(gold.labels, ids)
                 states = scheme.states(labels, gold.begins) if scheme.spans else labels
                 given[words] = np.where(gold.known, marginals[np.arange(len(words)), states], 1)
+            if i in self._opinions:
+                given = np.maximum(given, self._opinions[i].given)
             self._opinions[i] = Opinion(given, marks(tagged, self._target))
 
     def records(self, place_of: Callable[[int, Span], Place | None]) -> list[dict[str, Any]]:
@@ -64,7 +68,8 @@ class Audit:
         place_of: given a Doc's index and one of its sentences, the place of that sentence
         """
         ranked: list[tuple[float, int, dict[str, Any]]] = []
-        for i, conflicts in enumerate(find_conflicts(self._docs, self._target)):
+        found = find_conflicts([*self._docs, *self._extra], self._target)
+        for i, conflicts in enumerate(found[: len(self._docs)]):
             doc, (probabilities, likelier) = self._docs[i], self._opinions[i]
             against = _log_odds(probabilities, conflicts)
             sides = {"given": marks(doc, self._target), "likelier": likelier}
@@ -85,14 +90,22 @@ class Audit:
         return [record for *_, record in sorted(ranked)]
 
 
+def repeated_folds(
+    recipe: Recipe, docs: Sequence[Doc], n_folds: int, repeats: int, extra: Sequence[Doc]
+) -> list[Folds]:
+    recipe, first = replace(recipe, **QUICK), recipe.config["system"]["seed"]
+    seeds = [(first + repeat) % 2**32 for repeat in range(repeats)]
+    return [Folds(recipe.seeded(seed), docs, n_folds, seed, extra) for seed in seeds]
+
+
 def audit(
-    recipe: Recipe, data: Labelled, n_folds: int, seed: int, extra: Sequence[Doc] = ()
+    recipe: Recipe, data: Labelled, n_folds: int, repeats: int, extra: Sequence[Doc] = ()
 ) -> list[dict[str, Any]]:
     """extra: more Docs to learn from"""
     cut = pieces_for(data.docs, n_folds)
-    folds = Folds(replace(recipe, **QUICK), [x.doc for x in cut], n_folds, seed, extra)
-    found = Audit(folds)
-    for fold in folds:
+    rounds = repeated_folds(recipe, [piece.doc for piece in cut], n_folds, repeats, extra)
+    found = Audit(rounds[0])
+    for fold in chain.from_iterable(rounds):
         found.add(fold)
 
     def place_of(i: int, span: Span) -> Place:

@@ -19,6 +19,7 @@ def test_the_guides_commands(tmp_path):
     )
     script = script.replace("--vars.corpus snips", "--vars.corpus starter --vars.name snips")
     script = script.replace("--vars.teacher none", "--vars.teacher none --vars.folds 2")
+    script = script.replace("suspects.jsonl", "suspects.jsonl --repeats 1")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
