@@ -26,6 +26,7 @@ from spacy_hucrf.bulk.tagging import Tagging
 from spacy_hucrf.corpus.labelled import read_labelled
 from spacy_hucrf.corpus.named import CORPORA
 from spacy_hucrf.corpus.raw import read_lines
+from spacy_hucrf.judge.curve import LearningCurve, for_all_labels
 from spacy_hucrf.judge.folds import FOLDS, Folds, pieces_for
 from spacy_hucrf.judge.tally import Tally
 from spacy_hucrf.labelling.audit import repeated_folds, state_probabilities
@@ -127,7 +128,7 @@ def suggestions(bench: Bench) -> None:
             cells = [
                 [
                     bench.cached(["suggest", *key], partial(simulate, bench, *key))
-                    for key in ((name, chosen, dirty, share, x) for x in SEEDS[: 1 if dirty else 3])
+                    for key in ((name, chosen, dirty, share, x) for x in SEEDS)
                 ]
                 for chosen, share in ((False, 1.0), (False, SHARE), (True, SHARE))
             ]
@@ -269,8 +270,12 @@ def interval_and_truth(bench: Bench, name: str, alike: bool, seed: int) -> dict:
         train, real = drawn[: len(train)], drawn[len(train) :]
     recipe = Recipe.from_preset("ner", "ents", "en", seed)
     folds = Folds(recipe, train, FOLDS, seed)
-    held_out = [eg for f in folds for eg in models.tagged(f.nlp, [train[i] for i in f.held_out])]
-    return Tally(held_out, "ents").score()._asdict() | {"real": f1(recipe.fit(train), real) / 100}
+    curve, held_out = LearningCurve(folds), []
+    for fold in folds:
+        curve.add(fold)
+        held_out += models.tagged(fold.nlp, [train[i] for i in fold.held_out])
+    found = for_all_labels(Tally(held_out, "ents").score()._asdict(), curve.result(), FOLDS)
+    return found | {"real": f1(recipe.fit(train), real) / 100}
 
 
 def intervals(bench: Bench) -> None:

@@ -1,5 +1,6 @@
 """Whether more labels would help: the score after a quarter, a half and all of a fold's labels."""
 
+import math
 import random
 from typing import Any
 
@@ -40,6 +41,12 @@ class LearningCurve:
         ]
         gain = paired(tallies[-2].counts(), tallies[-1].counts())
         return {"points": points, "gain": gain._asdict()}
+
+
+def for_all_labels(score: dict[str, Any], curve: dict[str, Any], n_folds: int) -> dict[str, Any]:
+    """Raise the top of the folds' interval by what the curve expects of all the labels."""
+    doublings = math.log2(n_folds / (n_folds - 1))
+    return score | {"high": min(score["high"] + doublings * max(curve["gain"]["value"], 0), 1.0)}
 
 
 def verdict(curve: dict[str, Any]) -> str:

@@ -14,7 +14,7 @@ from ..configs import read_config, save_config
 from ..corpus.raw import read_docs
 from ..errors import HucrfError
 from ..folders import digest
-from ..judge.curve import LearningCurve
+from ..judge.curve import LearningCurve, for_all_labels
 from ..judge.folds import QUICK, Folds, can_fold, pieces_for
 from ..labelling.audit import Audit
 from ..pipeline.scoring import MAIN_SCORE
@@ -23,7 +23,7 @@ from ..teach.run import TAUGHT, read_record
 from . import data
 from .config import STUDENT_EPOCHS
 from .layout import COMPONENT, Training
-from .scores import GOLD_TOKENS, Evaluation, read_scores, write_scores
+from .scores import GOLD_TOKENS, PLAIN_TEXT, Evaluation, read_scores, write_scores
 from .settings import Settings
 
 SUSPECTS_SHOWN = 10
@@ -58,7 +58,9 @@ def check(s: Settings) -> None:
         draft.write_text("".join(f"{json.dumps(record)}\n" for record in suspects))
     found: dict[str, Any] = {"curve": curve.result(), "suspects": suspects[:SUSPECTS_SHOWN]}
     if scored:
-        found["scores"] = evaluation.scores() | {"folds": len(folds)}
+        found["scores"] = scores = evaluation.scores() | {"folds": len(folds)}
+        for part in filter(None, (scores, scores[PLAIN_TEXT], scores["compact"])):
+            part["interval"] = for_all_labels(part["interval"], found["curve"], len(folds))
         found["temperature"] = statistics.median(temperatures)
         pairs = (doc for eg in evaluation.examples[GOLD_TOKENS] for doc in (eg.x, eg.y))
         with storage.atomic(s.held_out) as draft:

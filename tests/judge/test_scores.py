@@ -12,7 +12,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from spacy_hucrf.judge.curve import verdict
+from spacy_hucrf.judge.curve import for_all_labels, verdict
 from spacy_hucrf.judge.folds import pieces_for, share_out
 from spacy_hucrf.judge.intervals import paired, ratio
 from spacy_hucrf.judge.tally import Tally
@@ -133,3 +133,9 @@ def test_only_a_document_that_would_overfill_a_fold_is_cut():
     docs = [Doc(Vocab(), ["a"] * 20, sent_starts=[True, False] * 10) for _ in range(6)]
     assert [piece.doc for piece in pieces_for(docs, 5)] == docs
     assert len(pieces_for(docs[:2], 5)) > 2
+
+
+@pytest.mark.parametrize(("gain", "high"), [(0.1, 0.8), (-0.1, 0.7), (0.5, 1)])
+def test_two_folds_lack_one_doubling_of_the_labels(gain, high):
+    found = for_all_labels({"low": 0.5, "high": 0.7}, {"gain": {"value": gain}}, 2)
+    assert found == pytest.approx({"low": 0.5, "high": high})
