@@ -58,9 +58,10 @@ def check(s: Settings) -> None:
         draft.write_text("".join(f"{json.dumps(record)}\n" for record in suspects))
     found: dict[str, Any] = {"curve": curve.result(), "suspects": suspects[:SUSPECTS_SHOWN]}
     if scored:
-        found["scores"] = scores = evaluation.scores() | {"folds": len(folds)}
+        scores = evaluation.scores()
         for part in filter(None, (scores, scores[PLAIN_TEXT], scores["compact"])):
             part["interval"] = for_all_labels(part["interval"], found["curve"], len(folds))
+        found["scores"] = scores | {"folds": len(folds)}
         found["temperature"] = statistics.median(temperatures)
         pairs = (doc for eg in evaluation.examples[GOLD_TOKENS] for doc in (eg.x, eg.y))
         with storage.atomic(s.held_out) as draft:
