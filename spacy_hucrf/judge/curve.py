@@ -29,8 +29,8 @@ class LearningCurve:
         shuffled = random.Random(0).sample(fold.train, len(fold.train))
         for share, examples, words in zip(_SHARES, self._examples, self._words, strict=True):
             train = shuffled[: max(1, round(share * len(shuffled)))]
-            model = fold if share == 1 else self._folds.fit(train, fold.held_out)
-            examples += models.tagged(model.nlp, held_out)
+            nlp = fold.nlp if share == 1 else self._folds.fit(train)
+            examples += models.tagged(nlp, held_out)
             words.append(sum(map(len, train)))
 
     def result(self) -> dict[str, Any]:

@@ -50,18 +50,18 @@ class Folds:
         return len(self.parts)
 
     def __iter__(self) -> Iterator[Fold]:
+        """Each fold's confidences are calibrated on what it holds out."""
         for held_out in progress.track(self.parts, "Cross-validating", len(self)):
             others = [self.docs[i] for part in self.parts if part is not held_out for i in part]
-            yield self.fit(others + self.extra, held_out)
+            nlp = self.fit(train := others + self.extra)
+            tagger: Any = nlp.get_pipe(COMPONENT)
+            tagger.calibrate(models.before_tagging(nlp, tagger, [self.docs[i] for i in held_out]))
+            yield Fold(nlp, tagger, held_out, train)
 
-    def fit(self, train: list[Doc], held_out: list[int]) -> Fold:
-        """The fold's confidences are calibrated on what it holds out."""
+    def fit(self, train: list[Doc]) -> Language:
         with warnings.catch_warnings(), progress.shown(False):
             warnings.simplefilter("ignore", HucrfWarning)
-            nlp = self._recipe.fit(train)
-        tagger: Any = nlp.get_pipe(COMPONENT)
-        tagger.calibrate(models.before_tagging(nlp, tagger, [self.docs[i] for i in held_out]))
-        return Fold(nlp, tagger, held_out, train)
+            return self._recipe.fit(train)
 
 
 def pieces_for(docs: Sequence[Doc], n_folds: int) -> list[Piece]:

@@ -15,7 +15,6 @@ from .intervals import Score, ratio
 Mark = tuple[int, int, str]  # the first character, the end and the label
 
 _ENOUGH_DOCUMENTS = 20  # to be the units of an interval. Under that, sentences are.
-RIGHT, PREDICTED, GOLD = range(3)
 
 
 def marks(doc: Doc, target: str) -> list[Mark]:
@@ -44,7 +43,7 @@ def judged(example: Example, target: str) -> tuple[set[Mark], set[Mark]]:
 
 
 class Tally:
-    """Counts of RIGHT, PREDICTED and GOLD marks for each unit: a document, or a sentence."""
+    """Counts of right, predicted and gold marks for each unit: a document, or a sentence."""
 
     def __init__(self, examples: Iterable[Example], target: str) -> None:
         examples = [example for example in examples if len(example.reference)]

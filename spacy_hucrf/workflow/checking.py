@@ -84,7 +84,7 @@ def require_refitted(s: Settings, step: str) -> None:
     """A cross-validated score is of the model that `check` leaves, and of no other."""
     if data.Summary.read(s).cross_validated:
         meta = util.load_meta(path) if (path := s.model / "meta.json").is_file() else {}
-        if not read_checks(s) or meta.get(_LABELS) != _labels_digest(s):
+        if not (checks := read_checks(s)) or meta.get(_LABELS) != checks[_LABELS]:
             raise HucrfError(
                 f"The step `{step}` needs a model that is trained on all the labels. Run the step "
                 "`check`, or `all`. To do without it, pass --vars.folds 0."

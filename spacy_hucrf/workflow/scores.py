@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ class Evaluation:
     def __init__(self, target: str) -> None:
         self._target = target
         self.examples: dict[str, list[Example]] = defaultdict(list)
-        self._seconds: Counter[str] = Counter()
+        self._seconds: dict[str, float] = defaultdict(float)
 
     def add(self, nlp: Language, tagger: HucrfTagger, docs: Sequence[Doc]) -> None:
         """This leaves `tagger` compact."""
@@ -42,7 +42,7 @@ class Evaluation:
         self._nlp, examples = nlp, examples_of(nlp, docs, gold_tokens=key != PLAIN_TEXT)
         start = time.perf_counter()
         self.examples[key] += predicted(nlp, examples)
-        self._seconds[key] += time.perf_counter() - start  # type: ignore[assignment]
+        self._seconds[key] += time.perf_counter() - start
 
     def scores(self) -> dict[str, Any]:
         """spaCy's scores with gold tokens, and the others under keys of their own."""
@@ -89,11 +89,11 @@ def described(interval: Mapping[str, Any] | None, target: str) -> str:
 def headline(scores: dict[str, Any], target: str) -> dict[str, str]:
     """The main score of each evaluation, by its description."""
     name = "F1" if target == "ents" else "accuracy"
-    by_offsets, note = "F1", " (synthetic)" * bool(scores.get("synthetic"))
+    note = " (synthetic)" * bool(scores.get("synthetic"))
     part = "Cross-validated" if scores.get("folds") else "Test"
     parts = {
         f"{part} {name}{note}": scores,
-        f"{part} {by_offsets}{note}, from plain text": scores[PLAIN_TEXT],
+        f"{part} F1{note}, from plain text": scores[PLAIN_TEXT],
         f"{part} {name}{note}, compact model": scores["compact"],
         f"Dev {name}{note}": None if scores.get("folds") else scores.get("dev"),
     }
