@@ -41,7 +41,7 @@ vars:
   # For cross-validation. It finds suspect labels, and gives the score where there are few labels
   # and no test file. 0 does without.
   folds: 5
-  # A file in configs/, less its suffix. By default from the corpus, else from the target.
+  # A file in configs/, less its suffix. By default, the one that suits the data.
   preset: ""
   # A Python file that registers word attributes or extensions.
   code: ""

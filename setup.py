@@ -9,7 +9,17 @@ from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
 PACKAGE = Path("spacy_hucrf")
-# No -march or /arch: the vector instructions are chosen at run time, in vector/sets.h.
+KERNELS = PACKAGE / "kernels"
+# A kernel checks its arguments once, on entry, and then indexes and divides as C does.
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+# No -march or /arch: the vector instructions are chosen at run time, in kernels/vector/sets.h.
 GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno"]
 FLAGS = {
     "msvc": ["/O2", "/utf-8"],
@@ -43,14 +53,16 @@ def extension_of(source):
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[str(PACKAGE)],
-        depends=[header.as_posix() for header in PACKAGE.glob(headers)],
+        include_dirs=[str(KERNELS)],
+        depends=[header.as_posix() for header in KERNELS.glob(headers)],
     )
 
 
 setup(
     ext_modules=cythonize(
-        list(map(extension_of, sorted(PACKAGE.rglob("*.pyx")))), build_dir="build"
+        list(map(extension_of, sorted(PACKAGE.rglob("*.pyx")))),
+        build_dir="build",
+        compiler_directives=DIRECTIVES,
     ),
     cmdclass={"build_ext": BuildKernels, "build_py": BuildWithPresets},
     options={"build_ext": {"parallel": os.cpu_count()}},

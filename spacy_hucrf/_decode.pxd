@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t
 
-from ._vector cimport Arena
+from .kernels._vector cimport Arena
 
 
 cdef class Chain:

@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._parameters import Parameters
+from .kernels._parameters import Parameters
 
 IMPOSSIBLE: float
 MAX_EXACT: int

@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-# cython: initializedcheck=False, auto_pickle=False
 """A chain of labels, and its best path. _lattice.pyx sums over its paths.
 
 Once the hidden units are summed or maximised out, an HUCRF is an ordinary chain over emission
@@ -10,13 +8,13 @@ token of each sequence, then the end of the last.
 
 from libc.math cimport INFINITY, exp
 
-from ._vector cimport NEVER, Ops, current_ops
+from .kernels._vector cimport NEVER, Ops, current_ops
 
 from collections import namedtuple
 
 import numpy as np
 
-from ._vector import padded
+from .kernels._vector import padded
 
 IMPOSSIBLE = NEVER
 

@@ -1,6 +1,7 @@
 """Runs a function over items: in this process, in local workers or on a Dask cluster."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,20 +12,26 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from .errors import HucrfError
+from .base.errors import HucrfError
+from .base.stopping import deaf_to_hangups, when_ended
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _CONNECT_SECONDS = 30
 _MAX_THREADS = 2  # Part of tagging holds the GIL, so more would only wait.
-_IDLE_SECONDS = 300  # Also ends the workers of a parent that was killed.
+_IDLE_SECONDS = 300
 
 
 def _run(function: Callable[[T], R], item: T) -> R:
     # One thread a task: workers do not fight over cores, and sums have one order everywhere.
     with threadpool_limits(1):
         return function(item)
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which kills us
+    when_ended(parent, lambda: os._exit(1))
 
 
 def _in_order(submit: Callable[[T], Any], items: Iterable[T], in_flight: int) -> Iterator[Any]:
@@ -36,6 +43,9 @@ def _in_order(submit: Callable[[T], Any], items: Iterable[T], in_flight: int) ->
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except KeyboardInterrupt:
+        pending.clear()  # nobody waits for these
+        raise
     finally:
         # Let running tasks end: the caller may be about to remove the folder they write to.
         for future in pending:
@@ -65,8 +75,11 @@ class _Threads(Executor):
         if self.workers == 1:
             yield from map(function, items)
             return
-        with ThreadPoolExecutor(self.workers) as pool:
+        pool = ThreadPoolExecutor(self.workers)
+        try:
             yield from _in_order(lambda item: pool.submit(function, item), items, 2 * self.workers)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
 class _Processes(Executor):
@@ -79,7 +92,9 @@ class _Processes(Executor):
         # Unlike multiprocessing, loky neither forks nor runs the user's script again.
         from joblib.externals.loky import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(self.workers, timeout=_IDLE_SECONDS)
+        start = partial(_start_worker, os.getpid())
+        with deaf_to_hangups():  # or loky's own helper dies before we have tidied up
+            pool = ProcessPoolExecutor(self.workers, timeout=_IDLE_SECONDS, initializer=start)
         self._cleanup.callback(pool.shutdown, kill_workers=True)
         return pool
 
@@ -134,10 +149,6 @@ class _Dask(Executor):
             ) from error
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def open_executor(workers: int = 0, scheduler: str | None = None) -> Iterator[Executor]:
     """An executor on `workers` local processes (0: one a core), or on a Dask `scheduler`.
@@ -146,7 +157,10 @@ def open_executor(workers: int = 0, scheduler: str | None = None) -> Iterator[Ex
     """
     if workers < 0:
         raise HucrfError(f"--workers must be 0 (one a core) or more, not {workers}.")
-    workers = workers or _cores()
+    if not workers:
+        from joblib import cpu_count  # it heeds a container's quota, but is slow to import
+
+        workers = cpu_count()
     with ExitStack() as cleanup:
         if scheduler:
             yield _Dask(scheduler, cleanup)

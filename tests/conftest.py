@@ -6,8 +6,8 @@ import pytest
 import toy
 from typer.testing import CliRunner
 
-from spacy_hucrf import _vector
 from spacy_hucrf.cli import app
+from spacy_hucrf.kernels import _vector
 
 
 @pytest.fixture(scope="session", autouse=True)

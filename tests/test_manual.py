@@ -94,7 +94,8 @@ def test_an_existing_pipeline(follow, best):
     stock.add_pipe("entity_ruler", "ner").add_patterns([{"label": "VERB", "pattern": "flew"}])
     stock.to_disk("en_core_web_sm")
     assert follow("docs/guides/existing-pipeline.md")[0].startswith("(Ann, flew, Oslo)")
-    assert "Measured on labels.jsonl" in Path("packages/en_hucrf_combined-0.1.0.md").read_text()
+    card = Path("packages/en_hucrf_combined-0.1.0.md").read_text()
+    assert "Measured on the data given" in card and "labels.jsonl" not in card
 
 
 def test_from_crfsuite(follow):
@@ -116,7 +117,7 @@ def test_another_language(follow, files):
 def test_training_from_python(follow, files):
     output, names = follow("docs/guides/python.md")
     assert output.endswith("(Bo, Rome)\n")
-    assert names["nlp"].get_pipe("hucrf_tagger")._ready.parameters.frozen.table.size
+    assert names["nlp"].get_pipe("hucrf_tagger").crf.parameters.frozen.table.size
 
 
 def test_the_readmes_python(follow, best):

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import typer
 
-from ..errors import HucrfError
+from ..base.checks import whole
+from ..base.errors import HucrfError, advising
 from ._app import command
-from .trained import CODE
+from ._options import CODE
 
 _SHOWN = 5
+_FLAGS = 'Flags other than --target and --lang go in one: --convert "encoding=cp1252 tag-column=2".'
 
 
 @command("audit")
@@ -32,35 +34,29 @@ def audit_command(
     """List labelled sentences, most suspect first, to find slips in their labels."""
     import json
 
-    from .. import progress
-    from ..bulk.run import output
-    from ..corpus.labelled import files_read, read_labelled
+    from ..base import progress
+    from ..corpus.labelled import read_labelled
     from ..corpus.labelled.options import parse_options
-    from ..features.attributes import import_code
-    from ..judge.folds import MAX_FOLDS
-    from ..labelling.audit import audit, where
-    from ..recipe import Recipe
-    from ..targets import TARGETS
+    from ..learning.recipe import Recipe
+    from ..model.features.attributes import import_code
+    from ..model.targets import target_named
+    from ..tools.bulk.run import output
+    from ..tools.judge.folds import MAX_FOLDS
+    from ..tools.labelling.audit import audit, where
 
-    if not 2 <= folds <= MAX_FOLDS:
-        raise HucrfError(f"--folds must be from 2 to {MAX_FOLDS}, not {folds}.")
+    whole(2, MAX_FOLDS).check("--folds", folds)
     if out.is_file() and out.suffix.lower() not in (".jsonl", ".ndjson"):
         raise HucrfError(
             f"{out} exists, and the list is JSONL. Give it a name that ends in .jsonl."
         )
     import_code(code)
     options = parse_options(convert, "--convert")
-    with output(out, kept=[file for path in (data, *also) for file in files_read(path)]) as file:
-        try:
+    with output(out) as file:
+        with advising(_FLAGS):
             labelled, *more = (read_labelled(x, target, lang, options) for x in (data, *also))
-        except HucrfError as error:
-            raise HucrfError(
-                f"{error}\nFlags other than --target and --lang go in one: --convert "
-                '"encoding=cp1252 tag-column=2".'
-            ) from None
         progress.say(str(labelled.report))
         recipe = Recipe.from_preset(
-            preset or TARGETS[target].preset, target, lang, seed, theta=theta, subwords=subwords
+            preset, target_named(target), lang, seed, theta=theta, subwords=subwords
         )
         records = audit(recipe, labelled, folds, repeats, [doc for x in more for doc in x.docs])
         file.writelines(f"{json.dumps(record)}\n".encode() for record in records)

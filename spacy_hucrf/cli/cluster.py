@@ -5,14 +5,16 @@ from pathlib import Path
 
 import typer
 
+from ..base.progress import say
 from ..clusters.settings import ClusterSettings as Settings
 from ._app import command, typed_flags
+from ._options import SCHEDULER, SHARDS, WORKERS
 
 
 @command("cluster")
 def cluster_command(
     context: typer.Context,
-    shards: Path = typer.Argument(..., help="The folder from `hucrf tokenize`."),
+    shards: Path = SHARDS,
     out: Path = typer.Argument(..., help="The folder of clusters to write."),
     method: str = typer.Option(
         "cca-multisense", help="cca-multisense, cca, brown, mssg, np-mssg or vectors."
@@ -40,17 +42,17 @@ def cluster_command(
     paths: Path | None = typer.Option(None, help="A ready Brown tree, as a `paths` file."),
     vectors: str = typer.Option("", help="A pipeline whose word vectors replace CCA's."),
     seed: int = typer.Option(Settings.seed, help="The seed of every random choice."),
-    workers: int = typer.Option(0, help="Worker processes. 0 starts one a core."),
-    scheduler: str = typer.Option("", help="The address of a Dask scheduler to work on."),
+    workers: int = WORKERS,
+    scheduler: str = SCHEDULER,
 ) -> None:
     """Give each token a pseudo-label for `pretrain`, and each word clusters and a vector."""
     from ..clusters.build import cluster
     from ..executor import open_executor
-    from ..sections import Section
+    from ..learning.sections import Section
 
     given = typed_flags(context, (field.name for field in fields(Settings)))
     given["paths"] = paths
     settings = Section.read(config).cluster(method, None, **given) if config else Settings(**given)
     with open_executor(workers, scheduler) as executor:
         labels = cluster(shards, out, method, settings, executor)
-    typer.echo(f"Wrote {labels.n_labels} {method} clusters to {out}")
+    say(f"Wrote {labels.n_labels} {method} clusters to {out}")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from ..errors import HucrfError
+from ..base.errors import HucrfError
 from ._app import command
 
 _COLUMN = "a number from 1, a header name or a JSON key"
@@ -15,6 +15,7 @@ _FORMATS = (
 
 @command("convert")
 def convert(
+    context: typer.Context,
     source: Path = typer.Argument(..., help="A labelled file, folder, .gz or .zip"),
     output: Path = typer.Argument(..., help="The .spacy file to write"),
     target: str = typer.Option("ents", help="ents (entities, slots, chunks), tag, pos or morph"),
@@ -29,27 +30,17 @@ def convert(
     header: bool | None = typer.Option(None, help="Whether the first row names the columns"),
     labels: str = typer.Option("", help="Names for tags stored as numbers: O,B-PER,I-PER"),
     features: str = typer.Option("", help="Columns to keep for templates, by name: tag=2,chunk=3"),
-    offsets: str | None = typer.Option(None, help="What offsets count: characters or utf-16"),
+    offsets: str | None = typer.Option(
+        None, help="What offsets count: characters or utf-16, with -lf if CRLF counts as one"
+    ),
 ) -> None:
     """Convert a labelled file to a DocBin and print what was understood. Flags override that."""
-    from ..corpus.labelled import ReadOptions, read_labelled, write_docs
+    from ..corpus.labelled import read_labelled, write_docs
+    from ..corpus.labelled.options import options_of
 
     if output.suffix != ".spacy":
         raise HucrfError(f"The output {output} must end in .spacy, or spaCy will not read it.")
-    options = ReadOptions(
-        format=format and format.lower(),
-        encoding=encoding,
-        scheme=scheme and scheme.lower(),
-        token_column=token_column,
-        tag_column=tag_column,
-        sentence_column=sentence_column,
-        delimiter=delimiter,
-        header=header,
-        labels=[label.strip() for label in labels.split(",")] if labels else (),
-        offsets=offsets and offsets.lower(),
-        features=features.split(",") if features else (),
-    )
-    labelled = read_labelled(source, target, lang, options)
+    labelled = read_labelled(source, target, lang, options_of(context.params))
     typer.echo(labelled.report)
     write_docs(labelled.docs, output)
     typer.echo(f"Wrote {output}")

@@ -4,13 +4,15 @@ from pathlib import Path
 
 import typer
 
-from ..study.language_models.settings import EmbedSettings as Settings
+from ..base.registry import registered
+from ..clusters.settings import EmbedSettings as Settings
 from ._app import command
+from ._options import SHARDS
 
 
 @command("embed")
 def embed_command(
-    shards: Path = typer.Argument(..., help="The folder from `hucrf tokenize`."),
+    shards: Path = SHARDS,
     out: Path = typer.Argument(..., help="The folder of vectors to write."),
     model: str = typer.Option(Settings.model, help="hlbl, lbl or cw (Collobert and Weston)."),
     tree: str = typer.Option(Settings.tree, help="HLBL's tree: balanced, rebuilt or random."),
@@ -25,7 +27,5 @@ def embed_command(
     seed: int = typer.Option(Settings.seed, help="The seed of every random choice."),
 ) -> None:
     """Train a language model, and save its word vectors for spaCy and as word2vec text."""
-    from ..study.language_models.embed import describe, embed
-
     settings = Settings(model, tree, senses, width, epochs, max_tokens, min_count, max_words, seed)
-    typer.echo(f"Wrote {out}. {describe(embed(shards, out, settings))}")
+    registered("embed")(shards, out, settings)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import typer
 
-from ..console import command_line
-from ..errors import HucrfError
+from ..base.checks import one_of
+from ..base.console import command_line
 from ._app import command
 
 
-@command("init")
+@command("init", edits="folder")
 def init_command(folder: Path = typer.Argument(..., help="The project's folder.")) -> None:
     """Write project.yml and configs/, ready for `spacy project run all`."""
     from ..workflow.project import init_project
@@ -24,13 +24,16 @@ def start_command(variables: list[str] = typer.Argument(..., help="NAME=VALUE"))
     """Record the settings of a run, and prepare its labelled data."""
     from ..workflow.lock import holding
     from ..workflow.settings import Settings
-    from ..workflow.steps import corpus
+    from ..workflow.steps import run_step
+    from ..workflow.steps.preparing import corpus
+    from ..workflow.typed import as_typed, refuse_old_project
 
+    refuse_old_project()
     # On Windows, spaCy leaves on each the quotes that project.yml has.
     pairs = (word[1:-1] if word.startswith('"') else word for word in variables)
-    settings = Settings.from_vars(dict(pair.partition("=")[::2] for pair in pairs))
+    settings = Settings.from_vars(as_typed(dict(pair.partition("=")[::2] for pair in pairs)))
     with holding(settings.work):
-        corpus(settings)
+        run_step(corpus, settings)
 
 
 @command("step", hidden=True)
@@ -38,10 +41,11 @@ def step_command(step: str, corpus: str = "starter", name: str = "") -> None:
     """Run a later step with the recorded settings, unless nothing has changed."""
     from ..workflow.lock import holding
     from ..workflow.settings import Settings, check_release
-    from ..workflow.steps import STEPS
+    from ..workflow.steps import STEPS, run_step
+    from ..workflow.typed import as_typed, overrides
 
-    if step not in STEPS:
-        raise HucrfError(f"There is no step {step!r}. Choose from {', '.join(STEPS)}.")
-    check_release(name or corpus, Settings.version, "--vars.")
-    with holding(Settings(name=name or corpus).work):
-        STEPS[step](Settings.load(name or corpus))
+    one_of(STEPS).check("The step", step)
+    typed = as_typed({"corpus": corpus, "name": name})
+    check_release(name := typed["name"] or typed["corpus"], Settings.version, "--vars.")
+    with holding(Settings(name=name).work):
+        run_step(STEPS[step], Settings.load(name).for_step(overrides() or {}))

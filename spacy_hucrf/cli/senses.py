@@ -4,17 +4,18 @@ from pathlib import Path
 
 import typer
 
-from ..progress import printable
+from ..base.progress import printable, say
 from ._app import command
+from ._options import CLUSTERS
 
 
 def _show(line: str) -> None:
-    typer.echo(printable(line).rstrip())
+    say(printable(line).rstrip())
 
 
 @command("senses")
 def senses_command(
-    clusters: Path = typer.Argument(..., help="The folder from `hucrf cluster`."),
+    clusters: Path = CLUSTERS,
     shards: Path = typer.Argument(..., help="The shards that were clustered."),
     word: str = typer.Argument(..., help="A word, in the case that the text has."),
     examples: int = typer.Option(3, min=0, help="Example contexts for each sense."),
@@ -37,7 +38,7 @@ def senses_command(
 
 @command("members")
 def members_command(
-    clusters: Path = typer.Argument(..., help="The folder from `hucrf cluster`."),
+    clusters: Path = CLUSTERS,
     cluster: int | None = typer.Argument(None, help="A cluster's number. All, if left out."),
     limit: int = typer.Option(12, min=1, help="Members to show for each cluster."),
 ) -> None:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import typer
 
-from ..errors import HucrfError
+from ..base.checks import number, whole
+from ..base.errors import HucrfError
 from ._app import command
-from .trained import CODE, COMPONENT, MODEL
+from ._options import CODE, COMPONENT, MODEL, SCHEDULER
 
 _SOURCES = typer.Argument(
-    ..., help="Plain, gzip, JSONL, CSV or .spacy files, folders of them, or - for standard input."
+    ..., help="Plain, gzip, JSONL, CSV, e-mail or .spacy files, folders, or - for standard input."
 )
 _OUT = typer.Argument(..., help="The file to write, or - for standard output.")
 _FORMAT = typer.Option(
@@ -19,8 +20,12 @@ _FORMAT = typer.Option(
     help="jsonl, conll, docbin, csv, html, label-studio, doccano or prodigy. By default, from "
     "OUT's suffix.",
 )
-_COLUMN = typer.Option("text", help="The CSV column or JSON key that holds the text.")
-_INPUT_FORMAT = typer.Option("", help="text, jsonl or csv. By default, from each file's suffix.")
+_COLUMN = typer.Option(
+    ["text"], help="The CSV column or JSON key that holds the text. May be repeated."
+)
+_INPUT_FORMAT = typer.Option(
+    "", help="text, jsonl, csv, eml or mbox. By default, from each file's suffix."
+)
 _ENCODING = typer.Option("utf-8", "--encoding", "--raw-encoding", help="The input's encoding.")
 _EACH = typer.Option(
     "",
@@ -45,7 +50,7 @@ def tag_command(
     sources: list[Path] = _SOURCES,
     out: Path = _OUT,
     form: str = _FORMAT,
-    column: str = _COLUMN,
+    column: list[str] = _COLUMN,
     input_format: str = _INPUT_FORMAT,
     encoding: str = _ENCODING,
     each: str = _EACH,
@@ -53,19 +58,18 @@ def tag_command(
     confidence: bool = typer.Option(False, "--confidence", help="Give each result's probability."),
     threshold: float = typer.Option(0.0, help="Leave out results with a lower probability."),
     workers: int = typer.Option(1, help="Local workers. 0 starts one a core."),
-    scheduler: str = typer.Option("", help="The address of a Dask scheduler to work on."),
+    scheduler: str = SCHEDULER,
     code: Path | None = CODE,
     component: str = COMPONENT,
 ) -> None:
     """Tag text of any length, in order, for a program, a spreadsheet or an annotation tool."""
-    from ..bulk.forms import choose_form
-    from ..bulk.records import Input
-    from ..bulk.run import tag_files
-    from ..bulk.tagging import Tagging
+    from ..corpus.raw import Input
     from ..executor import open_executor
+    from ..tools.bulk.forms import choose_form
+    from ..tools.bulk.run import tag_files
+    from ..tools.bulk.tagging import Tagging
 
-    if not 0 <= threshold <= 1:
-        raise HucrfError(f"--threshold must be from 0 to 1, as in 0.8, not {threshold}.")
+    number(0, 1).check("--threshold", threshold)
     _refuse_a_forgotten_output(sources, out)
     kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
     if scheduler:  # whose workers are in another folder
@@ -87,7 +91,7 @@ def suggest_command(
         [], help="Labelled data to pass over, besides the model's own. May be repeated."
     ),
     form: str = _FORMAT,
-    column: str = _COLUMN,
+    column: list[str] = _COLUMN,
     input_format: str = _INPUT_FORMAT,
     encoding: str = _ENCODING,
     each: str = _EACH,
@@ -96,22 +100,21 @@ def suggest_command(
     component: str = COMPONENT,
 ) -> None:
     """Pick the sentences most worth labelling, best first, with the model's guesses."""
-    from .. import progress
-    from ..bulk.forms import choose_form
-    from ..bulk.records import Input
-    from ..bulk.run import output
-    from ..bulk.tagging import Tagging
+    from ..base import progress
     from ..corpus.labelled import read_labelled
-    from ..labelling.suggest import MAX_SUGGESTIONS, suggest, training_files
+    from ..corpus.raw import Input
+    from ..tools.bulk.forms import choose_form
+    from ..tools.bulk.run import output
+    from ..tools.bulk.tagging import Tagging
+    from ..tools.labelling.suggest import MAX_SUGGESTIONS, suggest, training_files
 
-    if not 1 <= n <= MAX_SUGGESTIONS:
-        raise HucrfError(f"--n must be from 1 to {MAX_SUGGESTIONS:,}, not {n}.")
+    whole(1, MAX_SUGGESTIONS).check("--n", n)
     _refuse_a_forgotten_output(sources, out)
     kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
     tagging = Tagging(model, code, component, split_lines, confidence=True)
     nlp, tagger = tagging.loaded()
     files = [*training_files(nlp), *labelled]
-    with output(out, [*files, *source.files]) as file:
+    with output(out) as file:
         progress.say(
             f"Passing over what is labelled in {', '.join(map(str, files))}"
             if files

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import typer
 
-from ..console import command_line
-from ..teach.settings import OWN_WORDS, WORDS
-from ..teach.settings import TeachSettings as Settings
+from ..base.console import command_line
+from ..learning.teach.settings import OWN_STUDENT, OWN_WORDS, SELF, WORDS
+from ..learning.teach.settings import TeachSettings as Settings
+from ..model.targets import target_named
 from ._app import command
+from ._options import CODE
 
 
 @command("teach")
@@ -32,20 +34,28 @@ def teach_command(
     lang: str = typer.Option(Settings.lang, help="The language whose spaCy tokenizer is used."),
     raw_encoding: str = typer.Option(Settings.encoding, help="The encoding of the raw text."),
     seed: int = typer.Option(Settings.seed, help="The seed of fine-tuning."),
-    code: Path | None = typer.Option(None, help="A Python file that registers word attributes."),
+    code: Path | None = CODE,
     force: bool = typer.Option(False, help="Start afresh, even if nothing has changed."),
 ) -> None:
     """Let a teacher label raw text, to train on with your own labels. A killed run resumes."""
-    from ..features.attributes import import_code
-    from ..progress import printable
-    from ..teach.run import Lesson
-    from ..workflow.scores import described
+    from ..base.progress import printable
+    from ..base.stamps import Stamps
+    from ..learning.teach.memory import memory_folder
+    from ..learning.teach.run import Lesson
+    from ..model.features.attributes import import_code
+    from ..pipeline.tagger import COMPONENT
+    from ..tools.judge.scores import described
 
     import_code(code)
-    settings = Settings(teacher, target, lang, words, teacher_labels, raw_encoding, seed)
+    settings = Settings(
+        teacher, target_named(target), lang, words, teacher_labels, raw_encoding, seed
+    )
     lesson = Lesson(settings, raw, train, dev, test, model)
-    for note in lesson.notes():
+    for note in lesson.names.notes():
         typer.echo(printable(note))
-    record = lesson.write(out, force)
-    typer.echo(f"The teacher's dev score: {described(record['dev_interval'], target)}")
-    typer.echo(f"Train the student with `spacy train` and --paths.train {command_line(out)}")
+    record = lesson.write(out, Stamps(memory_folder(out), force))
+    typer.echo(f"The teacher's dev score: {described(record['dev_interval'], settings.target)}")
+    flags = f"--paths.train {command_line(out)}"
+    for name, value in OWN_STUDENT.items() if teacher == SELF else ():
+        flags += f" --components.{COMPONENT}.trainer.{name} {value}"
+    typer.echo(f"Train the student with `spacy train` and {flags}")

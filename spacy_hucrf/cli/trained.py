@@ -5,12 +5,15 @@ from pathlib import Path
 
 import typer
 
+from ..base.errors import HucrfError
+from ..base.progress import printable, say
+from ..base.records import write_record
+from ..model.targets import ENTS
 from ._app import command
+from ._options import CODE, COMPONENT, MODEL
 
-MODEL = typer.Argument(..., help="A trained pipeline: a folder or an installed package.")
+_FOLDER = typer.Argument(..., help="The folder of a trained pipeline, changed in place.")
 _DATA = typer.Argument(..., help="Labelled data: a .spacy file, or any that `convert` reads.")
-CODE = typer.Option(None, help="A Python file that registers word attributes.")
-COMPONENT = typer.Option("", help="The tagger's name, if the pipeline has several.")
 
 
 @command("evaluate")
@@ -22,15 +25,16 @@ def evaluate_command(
     component: str = COMPONENT,
 ) -> None:
     """Score a tagger on gold tokens, on plain text, and in its compact form."""
-    from ..workflow import models, scores
+    from ..tools import models
+    from ..tools.judge import scores
 
     nlp, tagger = models.load(model, code, component)
     models.refuse_spans_key(tagger.spans_key)
     found = scores.evaluate(nlp, tagger, models.read_references(nlp, data, tagger.target))
     for line in scores.table(found, tagger.target):
-        typer.echo(line)
+        say(line)
     if output:
-        scores.write_scores(found, output)
+        write_record(found, output)
 
 
 @command("compare")
@@ -45,34 +49,37 @@ def compare_command(
     component: str = COMPONENT,
 ) -> None:
     """Tell whether one model really beats another on the same data, and where they differ."""
-    from ..judge.compare import Comparison, load_pair
-    from ..progress import printable
-    from ..workflow import models, scores
+    from ..tools import models
+    from ..tools.judge.compare import Comparison, load_pair
 
     pipelines, target = load_pair(a, b, code, component)
     docs = models.read_references(pipelines[0], data, target)
     first, second = (models.tagged(nlp, docs, not plain_text) for nlp in pipelines)
     comparison = Comparison(first, second, target)
     for line in comparison.lines([a, b], top):
-        typer.echo(printable(line))
+        say(printable(line))
     if output:
-        scores.write_scores(comparison.as_json(), output)
+        write_record(comparison.as_json(), output)
 
 
-@command("calibrate")
+@command("calibrate", edits="model")
 def calibrate_command(
-    model: Path = typer.Argument(..., help="The folder of a trained pipeline, changed in place."),
+    model: Path = _FOLDER,
     data: Path = _DATA,
     code: Path | None = CODE,
     component: str = COMPONENT,
 ) -> None:
     """Fit a tagger's confidences to data that it was not trained on."""
-    from ..workflow.training import calibrate
+    from ..tools import models
 
-    calibrate(model, data, code, component)
+    if not model.is_dir():
+        raise HucrfError(f"{model} is not a folder. Give one such as training/NAME/model-best.")
+    nlp, tagger = models.load(model, code, component)
+    models.calibrate(nlp, tagger, data)
+    tagger.to_disk(model / tagger.name)
 
 
-@command("package")
+@command("package", edits="folder")
 def package_command(
     model: str = MODEL,
     folder: Path = typer.Argument(..., help="The folder for the wheel."),
@@ -85,17 +92,17 @@ def package_command(
     code: Path | None = CODE,
 ) -> None:
     """Build an installable wheel of a pipeline, with its taggers made compact."""
-    from ..workflow import models
-    from ..workflow.metadata import taggers_of
-    from ..workflow.package import build_wheel
+    from ..tools import models
+    from ..tools.shipping.metadata import taggers_of
+    from ..tools.shipping.package import build_wheel
     from ..workflow.settings import check_release
 
     check_release(name, version, "--")
     nlp = models.load_pipeline(model, code)
-    target = next((tagger.target for tagger in taggers_of(nlp).values()), "ents")
+    target = next((tagger.target for tagger in taggers_of(nlp).values()), ENTS)
     examples = models.examples_of(nlp, models.read_references(nlp, data, target)) if data else []
     scores = partial(nlp.evaluate, examples) if data else None
-    scored_on = f"{data.name}, with its own tokens" if data else ""
+    scored_on = "the data given, with its own tokens" if data else ""
     build_wheel(nlp, folder, name, version, code, bundle=bundle, scores=scores, scored_on=scored_on)
 
 
@@ -110,10 +117,12 @@ def report_command(
     component: str = COMPONENT,
 ) -> None:
     """Write an HTML page with scores by label, confusions and the worst errors."""
-    from ..workflow import models
-    from ..workflow.report import write_report
+    from ..tools import models
+    from ..tools.report.page import write_report
 
     nlp, tagger = models.load(model, code, component)
+    if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
+        raise HucrfError(f"{output} is no report, so it is left alone. Name an .html file.")
     models.refuse_spans_key(tagger.spans_key)
     write_report(
         output,
@@ -122,11 +131,10 @@ def report_command(
         models.tagged(nlp, models.read_references(nlp, data, tagger.target)),
         data=data.name,
         title=model,
-        synthetic=models.is_synthetic(nlp),
         clusters=clusters,
         shards=shards,
     )
-    typer.echo(f"Wrote {output}")
+    say(f"Wrote {output}")
 
 
 @command("explain")
@@ -138,13 +146,33 @@ def explain_command(
     component: str = COMPONENT,
 ) -> None:
     """Show the features that moved each word's label most, against its runner-up."""
-    from ..progress import printable
-    from ..workflow import models
+    from ..tools import models
 
     nlp, tagger = models.load(model, code, component)
     # The tagger sees what the components before it have set, and not its own labels.
     doc = nlp(text, disable=models.names_from(nlp, tagger))
     for word in tagger.explain(doc, top):
-        typer.echo(printable(f"{word.text}: {word.label}, not {word.runner_up}"))
+        say(printable(f"{word.text}: {word.label}, not {word.runner_up}"))
         for reason in word.reasons:
-            typer.echo(printable(f"  {reason.effect:+7.2f}  {reason.template:<28} {reason.words}"))
+            say(printable(f"  {reason.effect:+7.2f}  {reason.template:<28} {reason.words}"))
+
+
+@command("set-lexicon", edits="model")
+def set_lexicon_command(
+    model: Path = _FOLDER,
+    name: str = typer.Argument(..., help="The NAME in its templates' lexicon:NAME."),
+    entries: Path = typer.Argument(..., help="A file with an entry a line, or Rasa's data."),
+    code: Path | None = CODE,
+    component: str = COMPONENT,
+) -> None:
+    """Replace a lexicon of a trained tagger, without training it again."""
+    from ..corpus.lexicons import read_entries
+    from ..tools import models
+
+    if not (model / "config.cfg").is_file():
+        raise HucrfError(f"{model} is not a pipeline. Give one such as training/NAME/model-best.")
+    texts = read_entries(entries, name)
+    _, tagger = models.load(model, code, component)
+    tagger.set_lexicon(name, texts)
+    tagger.to_disk(model / tagger.name)
+    say(f"The lexicon '{name}' of {model} now has the {len(texts):,} entries of {entries}")

@@ -1,4 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """Greedy merging of word classes (Brown et al. 1992).
 
 With f(x) = x log x, the mutual information of adjacent classes is, up to constants,

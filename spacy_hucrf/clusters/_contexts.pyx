@@ -1,4 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """Loops over the contexts of tokens. senses.py allocates the arrays and documents them."""
 
 from libc.stdint cimport int32_t

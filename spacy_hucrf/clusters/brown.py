@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from .. import progress
+from ..base import progress
 from ._brown import Merger
 from .lexicon import FIRST_WORD
 from .paths import read_paths

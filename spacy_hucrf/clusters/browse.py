@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import storage
+from ..base import storage
+from ..base.errors import HucrfError
 from ..corpus.shards import Shards
-from ..errors import HucrfError
 from .labels import PseudoLabels
 from .lexicon import FIRST_WORD, SHAPES, rows_of
 from .senses import Senses

@@ -2,16 +2,15 @@
 
 import shutil
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from .. import storage
+from ..base.errors import HucrfError
+from ..base.outputs import atomic, check_replaceable
+from ..base.registry import registered
 from ..corpus.shards import Shards
-from ..errors import HucrfError
 from ..executor import Executor
-from ..storage import check_replaceable
 from . import brown, cca, multisense, vectors
 from .labels import INDEX, PseudoLabels, write_labels
 from .lexicon import Lexicon
@@ -22,22 +21,12 @@ from .settings import METHODS, ClusterSettings
 from .text import Text
 from .words import VECTOR_WIDTH, write_words
 
-
-def _skipgram(
-    name: str, text: Text, projection: Projection, settings: ClusterSettings
-) -> Clustering:
-    from ..study import skipgram
-
-    return getattr(skipgram, name)(text, projection, settings)
-
-
 # Every method is offered the single-sense CCA, since the words' features need it anyway.
+# The others of METHODS are registered.
 FITTERS: dict[str, Callable[[Text, Projection, ClusterSettings], Clustering]] = {
     "cca-multisense": multisense.fit,
     "cca": cca.fit,
     "brown": brown.fit,
-    "mssg": partial(_skipgram, "fit_fixed"),
-    "np-mssg": partial(_skipgram, "fit_growing"),
     "vectors": vectors.fit,
 }
 
@@ -59,7 +48,7 @@ def cluster(
     check_replaceable(out, INDEX, [PATHS])
     given_paths = read_paths(settings.paths) if settings.paths else None
     # One thread, because the order of a threaded sum would move some words between clusters.
-    with storage.atomic(out) as draft, threadpool_limits(1):
+    with atomic(out) as draft, threadpool_limits(1):
         text = open_text(shards_path, settings, executor or Executor(), draft / "scratch")
         if given_paths and given_paths.keys().isdisjoint(text.lexicon.words):
             raise HucrfError(
@@ -68,7 +57,7 @@ def cluster(
             )
         given = vectors.read_vectors(settings.vectors, text.lexicon) if settings.vectors else None
         projection = project_words(text, settings)
-        clustering = FITTERS[method](text, projection, settings)
+        clustering = (FITTERS.get(method) or registered(method))(text, projection, settings)
         write_labels(draft, text, clustering, method)
         paths = clustering.paths or given_paths
         write_words(draft, text, projection, paths, given, settings.seed)

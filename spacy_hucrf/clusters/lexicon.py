@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import spelling
+from ..model import spelling
 
 SHAPES = ("<Xx>", "<XX>", "<xx>", "<x-x>", "<00>", "<..>")
 FIRST_WORD = 1 + len(SHAPES)

@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from .. import spelling
+from ..base.errors import HucrfError
 from ..corpus.raw import numbered_lines
-from ..errors import HucrfError
+from ..model import spelling
 from .lexicon import FIRST_WORD, Lexicon, normalise
 
 PATHS = "paths"

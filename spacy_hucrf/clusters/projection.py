@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from .. import progress
+from ..base import progress
 from .senses import Senses, Window
 from .text import Text
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import storage
+from ..base import storage
 from . import _contexts
 
 

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from ..errors import check_settings
+from ..base.checks import SEED, check_fields, one_of, whole
+from ..base.errors import HucrfError
 
 # clusters: the dimensions they are found in. Weak dimensions only distract coarse clusters.
 FEATURE_SIZES = {1000: 100, 256: 50, 64: 50}
@@ -14,42 +16,49 @@ ATTRIBUTES = (  # of a word, that templates can read
     *("casing", "vector"),
 )
 METHODS = ("cca-multisense", "cca", "brown", "mssg", "np-mssg", "vectors")
+SENSE_TESTS = ("classes", "bic", "gap", "threshold")  # for the number of a word's senses
+SPLITS = ("all", "content", "capitalised")  # the words that cca-multisense may split
 MAX_SENSES = 100
-# setting: (lowest, highest)
-_RANGES = {
-    "n_clusters": (2, 5_000),
-    "rank": (2, 1_000),
-    "max_senses": (1, MAX_SENSES),
-    "window": (1, 10),
-    "decay": (0, 4),
-    "min_count": (1, 10**9),
-    "max_words": (2, 10**8),
-    "max_contexts": (1, 10**7),
-    "brown_clusters": (2, 5_000),
-    "seed": (0, 2**32 - 1),
-}
-_CHOICES = {
-    "sense_test": ("classes", "bic", "gap", "threshold"),
-    "split": ("all", "content", "capitalised"),
-}
 
 
 @dataclass(frozen=True)
 class ClusterSettings:
-    n_clusters: int = 64  # pseudo-labels
-    rank: int = 50  # of the CCA behind the pseudo-labels
-    max_senses: int = 5
-    sense_test: str = "classes"  # how cca-multisense decides the number of a word's senses
-    split: str = "content"  # the words that cca-multisense may split
-    window: int = 2  # context words on each side
-    decay: int = 1  # in finding senses, a neighbour weighs 1 / distance ** decay
-    min_count: int = 2  # rarer words are known by their shape alone
-    max_words: int = 250_000
-    max_contexts: int = 30_000  # words that count as themselves in a context
-    brown_clusters: int = 1000  # leaves of the Brown tree
+    n_clusters: Annotated[int, whole(2, 5_000)] = 64  # pseudo-labels
+    rank: Annotated[int, whole(2, 1_000)] = 50  # of the CCA behind the pseudo-labels
+    max_senses: Annotated[int, whole(1, MAX_SENSES)] = 5
+    sense_test: Annotated[str, one_of(SENSE_TESTS)] = "classes"
+    split: Annotated[str, one_of(SPLITS)] = "content"
+    window: Annotated[int, whole(1, 10)] = 2  # context words on each side
+    decay: Annotated[int, whole(0, 4)] = 1  # for senses, a neighbour weighs 1 / distance ** this
+    min_count: Annotated[int, whole(1, 10**9)] = 2  # rarer words are known by their shape
+    max_words: Annotated[int, whole(2, 10**8)] = 250_000
+    max_contexts: Annotated[int, whole(1, 10**7)] = 30_000  # as themselves in a context
+    brown_clusters: Annotated[int, whole(2, 5_000)] = 1000  # leaves of the Brown tree
     paths: Path | None = None  # a ready Brown tree
     vectors: str = ""  # a pipeline whose word vectors take the place of CCA's
-    seed: int = 0
+    seed: Annotated[int, SEED] = 0
 
     def __post_init__(self) -> None:
-        check_settings(self, _RANGES, _CHOICES)
+        check_fields(self)
+
+
+@dataclass(frozen=True)
+class EmbedSettings:
+    """Of a language model. docs/representations.md explains each."""
+
+    model: Annotated[str, one_of(["cw", "lbl", "hlbl"])] = "hlbl"
+    tree: Annotated[str, one_of(["balanced", "rebuilt", "random"])] = "balanced"
+    senses: Annotated[str, one_of(["none", "convolutional", "recursive"])] = "none"
+    width: Annotated[int, whole(2, 1_000)] = 50
+    epochs: Annotated[int, whole(0, 1_000)] = 0  # 0: one, or more on a small text
+    max_tokens: Annotated[int, whole(0, 10**12)] = 0  # 0: all
+    min_count: Annotated[int, whole(1, 10**9)] = 5
+    max_words: Annotated[int, whole(2, 10**7)] = 100_000
+    seed: Annotated[int, SEED] = 0
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if self.model == "cw" and self.senses != "none":
+            raise HucrfError("--senses needs --model hlbl or lbl, which have a perplexity.")
+        if self.model != "hlbl" and self.tree != EmbedSettings.tree:
+            raise HucrfError("--tree needs --model hlbl.")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import progress, storage
+from ..base import progress, storage
+from ..base.registry import registered
 from . import sense_classes
 from .lexicon import FIRST_WORD, SHAPES, Lexicon
 from .projection import Projection
@@ -37,11 +38,9 @@ def find_senses(text: Text, projection: Projection, settings: ClusterSettings) -
         class_of, table = sense_classes.score_contexts(projection, rows, columns, weights, settings)
         split = partial(sense_classes.split, class_of[:_MAX_SPLIT_WORDS])
     else:
-        from ..study import sense_kmeans
-
         # The first dimension only says how frequent a context is.
         table = projection.contexts[:, 1 : settings.rank] * weights[:, None]
-        split = sense_kmeans.split
+        split = registered("sense-kmeans")
     table = np.ascontiguousarray(table, np.float32)
 
     job = text.scratch / "contexts.hucrf"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .. import progress, storage
+from ..base import progress, storage
 from ..corpus.shards import Shards
 from ..executor import Executor
 from .lexicon import Lexicon

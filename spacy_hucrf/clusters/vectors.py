@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from spacy import util
 
-from ..errors import HucrfError
-from ..features.vectors import on_cpu, vector_keys
-from ..spelling import decompose
+from ..base.errors import HucrfError
+from ..model.features.vectors import on_cpu, vector_keys
+from ..model.spelling import decompose
 from .kmeans import kmeans
 from .lexicon import FIRST_WORD, Lexicon
 from .projection import Projection

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import progress, storage
+from ..base import progress, storage
 from .kmeans import kmeans, unit
 from .lexicon import FIRST_WORD
 from .projection import Projection

@@ -8,12 +8,11 @@ from spacy import registry, util
 from spacy.language import DEFAULT_CONFIG, Language
 from thinc.api import Config
 
-from ..configs import read_config
-from ..errors import HucrfError
-from ..features.attributes import import_code
-from ..sections import SECTION
-from ..text.absent import AbsentTokenizer
-from ..text.tokenizer import BLOCK, SPACYS_BLOCK, accelerated
+from ..base.configs import read_config
+from ..base.errors import HucrfError
+from ..model.features.attributes import import_code
+from ..model.text.absent import AbsentTokenizer
+from ..model.text.tokenizer import BLOCK, SPACYS_BLOCK, accelerated
 
 _CALLBACKS = ("before_creation", "after_creation", "after_pipeline_creation")
 
@@ -27,13 +26,19 @@ class Tokenizing:
     code: Path | None = None
 
     @classmethod
-    def of(cls, path: Path, lang: str = "", code: Path | None = None) -> "Tokenizing":
-        """That of a config file. lang: in place of its own."""
+    def of(
+        cls,
+        path: Path,
+        lang: str = "",
+        code: Path | None = None,
+        tokenizer: dict[str, Any] | None = None,
+    ) -> "Tokenizing":
+        """That of a config file. lang, tokenizer: in place of its own."""
         config = DEFAULT_CONFIG.merge(read_config(path))
         nlp, initialize = config["nlp"], config["initialize"]
         nlp["lang"] = lang = lang or nlp["lang"] or ""
+        nlp["tokenizer"] = block = tokenizer or nlp["tokenizer"]
         hooks = [*map(nlp.get, _CALLBACKS), initialize["before_init"], initialize["tokenizer"]]
-        nlp["tokenizer"] = block = tokenizer_block(config)
         if (block == BLOCK or block == SPACYS_BLOCK == _own_block(lang)) and not any(hooks):
             return cls(lang)
         if not (nlp["after_pipeline_creation"] or initialize["before_init"]):
@@ -41,13 +46,6 @@ class Tokenizing:
         initialize = {name: initialize[name] for name in ("before_init", "tokenizer")}
         kept = {"nlp": nlp, "components": config["components"], "initialize": initialize}
         return cls(lang, Config(kept).to_str(), code and code.absolute())
-
-
-def tokenizer_block(config: Config) -> dict[str, Any]:
-    """Presets of version 0.1, which lack [hucrf], name spaCy's rules in any language."""
-    block = config["nlp"]["tokenizer"]
-    is_misfit = block == SPACYS_BLOCK != _own_block(config["nlp"]["lang"]) and SECTION not in config
-    return dict(BLOCK) if is_misfit else block
 
 
 def _own_block(lang: str) -> dict[str, Any]:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .. import progress
-from ..errors import HucrfError
+from ..base import progress
+from ..base.errors import HucrfError
+from ..model.targets import ENTS, MORPH, POS, TAG, Target
 from . import starter
 from .labelled import Labelled, ReadOptions, read_labelled
 from .labelled.parallel import NAMES as SEQ_FILES
@@ -18,7 +19,7 @@ _GITHUB = "https://raw.githubusercontent.com"
 class NamedCorpus:
     """`paths` are train, dev and test within `folder`. With no `url`, users bring their own."""
 
-    target: str
+    target: Target
     preset: str
     credit: str
     lang: str = "en"
@@ -43,7 +44,7 @@ class NamedCorpus:
 
 
 _CONLL2003 = NamedCorpus(
-    "ents",
+    ENTS,
     "ner",
     "CoNLL-2003: Tjong Kim Sang and De Meulder 2003. Reuters text, for research use.",
     folder="conll2003",
@@ -52,13 +53,13 @@ _CONLL2003 = NamedCorpus(
 
 CORPORA = {
     "starter": NamedCorpus(
-        "ents",
+        ENTS,
         "slots",
         "Synthetic assistant requests, generated from a grammar in this package.",
         synthetic=True,
     ),
     "ewt": NamedCorpus(
-        "pos",
+        POS,
         "pos",
         "UD English EWT: Silveira et al. 2014, Universal Dependencies. CC BY-SA 4.0.",
         folder="ud_ewt",
@@ -78,7 +79,7 @@ CORPORA = {
         },
     ),
     "wnut17": NamedCorpus(
-        "ents",
+        ENTS,
         "ner",
         "WNUT 2017 emerging entities: Derczynski et al. 2017. CC BY 4.0.",
         folder="wnut17",
@@ -95,7 +96,7 @@ CORPORA = {
         },
     ),
     "snips": NamedCorpus(
-        "ents",
+        ENTS,
         "slots",
         "SNIPS: Coucke et al. 2018, in the split of Goo et al. 2018. The original is CC0.",
         folder="snips",
@@ -113,11 +114,11 @@ CORPORA = {
     ),
     "conll2003": _CONLL2003,
     "conll2003-pos": replace(
-        _CONLL2003, target="tag", preset="pos", options=ReadOptions(tag_column=2)
+        _CONLL2003, target=TAG, preset="pos", options=ReadOptions(tag_column=2)
     ),
     "conll2003-chunks": replace(_CONLL2003, options=ReadOptions(tag_column=3)),
     "atis": NamedCorpus(
-        "ents",
+        ENTS,
         "slots",
         "ATIS: Hemphill et al. 1990, in the split of Goo et al. 2018. An LDC corpus.",
         folder="atis",
@@ -127,7 +128,7 @@ CORPORA = {
 }
 
 
-CORPORA["ewt-morph"] = replace(CORPORA["ewt"], target="morph")
+CORPORA["ewt-morph"] = replace(CORPORA["ewt"], target=MORPH)
 
 
 def load_named(name: str, data_dir: Path | None, cache_dir: Path) -> dict[str, Labelled]:

@@ -7,11 +7,35 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import layouts, storage
-from ..errors import HucrfError
+from ..base import storage
+from ..base.checks import whole
+from ..base.contents import COUNTS, SOME, Contents, Schema, require, text, texts
+from ..base.errors import HucrfError
 
 INDEX = "shards.hucrf"
 _VOCABULARY = "vocabulary.hucrf"
+
+
+def _shard_index(file: Contents) -> None:
+    file.value("lang", text)
+    file.value("n_tokens", whole(1, 2**53))
+    file.value("fingerprint", text)
+    file.value("digests", lambda value: texts(value) and len(value) > 0)
+
+
+def _vocabulary(file: Contents) -> None:
+    file.value("digest", text)
+    file.array("counts", "i8", file.strings("strings"), within=COUNTS)
+
+
+def _shard(file: Contents) -> None:
+    file.value("digest", text)
+    require(file.array("ids", "u4", SOME)[-1] == 0, "its last line has no end")
+
+
+SHARD_INDEX = Schema("vocabulary", _shard_index)
+VOCABULARY = Schema("vocabulary", _vocabulary)
+SHARD = Schema("shard", _shard)
 
 
 def shard_name(i: int) -> str:
@@ -58,7 +82,7 @@ class Shards:
 
     def __init__(self, path: Path) -> None:
         self.path = Path(path).absolute()
-        index, _ = layouts.SHARD_INDEX.read(self.path / INDEX)
+        index, _ = SHARD_INDEX.read(self.path / INDEX)
         self.lang: str = index["lang"]
         self.n_tokens: int = index["n_tokens"]  # without separators
         self.fingerprint: str = index["fingerprint"]
@@ -79,13 +103,13 @@ class Shards:
 
     def ids(self, i: int) -> np.ndarray:
         """The word ids of shard `i` (uint32, read-only), each line followed by a 0."""
-        ids = layouts.SHARD.read(self.path / shard_name(i), mmap=True)[1]["ids"]
+        ids = SHARD.read(self.path / shard_name(i), mmap=True)[1]["ids"]
         self._check(shard_name(i), _digest(ids) == self._digests[i])
         return ids
 
     @cached_property
     def _vocabulary(self) -> storage.Arrays:
-        _, arrays = layouts.VOCABULARY.read(self.path / _VOCABULARY, mmap=True)
+        _, arrays = VOCABULARY.read(self.path / _VOCABULARY, mmap=True)
         fingerprint = _fingerprint(arrays["strings"], self.lang, self._digests)
         found = fingerprint, int(arrays["counts"][1:].sum())
         self._check(_VOCABULARY, found == (self.fingerprint, self.n_tokens))

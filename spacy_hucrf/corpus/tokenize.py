@@ -1,29 +1,34 @@
 """Raw text to shards: tokenise batches of lines in workers, then number and shuffle the whole."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from spacy.util import minibatch
 
-from .. import progress, storage
-from .._table import Table
-from ..errors import HucrfError
+from ..base import progress
+from ..base.batches import batched
+from ..base.errors import HucrfError
+from ..base.outputs import atomic, check_replaceable
 from ..executor import Executor
-from ..spelling import normalise
-from ..storage import check_replaceable
-from ..text._splitter import Splitter
-from ..text.tokenizer import CachingTokenizer
+from ..kernels._table import Table
+from ..model.spelling import normalise
+from ..model.text._splitter import Splitter
+from ..model.text.tokenizer import CachingTokenizer
 from . import raw
+from .known import Withheld
 from .language import Tokenizing, blank
+from .sentences import given_sentences
 from .shards import INDEX, Shards, write_shards
 
 _BATCH_CHARACTERS = 3_000_000
 _FILES_SHOWN = 12
 _BATCH_SENTENCES = 20_000
+_APART = " \0"  # between given tokens, which may hold spaces
 _LONGEST_CHUNK = 500  # spaCy's affix rules take quadratic time, so longer ones stay whole.
 
 # A batch's distinct tokens, and its text as indices into them. The token "" ends a line.
@@ -36,14 +41,16 @@ def tokenize(
     lang: str | Tokenizing = "en",
     *,
     encoding: str = "utf-8",
+    columns: Sequence[str] = (),
     max_tokens: int = 0,
     shard_tokens: int = 1_000_000,
+    withheld: Withheld | None = None,
     executor: Executor | None = None,
 ) -> Shards:
     """Write the text in `sources` to the folder `out`, as shards of shuffled lines.
 
     DocBins keep their own tokens and are read first. With `max_tokens`, reading stops at the end
-    of the line that reaches it.
+    of the line that reaches it. The sentences that are `withheld` are left out.
     """
     if max_tokens < 0 or shard_tokens < 1:
         raise HucrfError("--max-tokens must be 0 (no limit) or more, and a shard needs a token.")
@@ -55,15 +62,14 @@ def tokenize(
     _tokenizer(lang)
     docbins = [path for path in files if path.suffix == ".spacy"]
     texts = [path for path in files if path.suffix != ".spacy"]
-    sentences = chain.from_iterable(map(raw.read_sentences, docbins))
-    lines = chain.from_iterable(raw.read_lines(path, encoding) for path in texts)
+    sentences = minibatch(filter(None, _sentences_in(docbins)), _BATCH_SENTENCES)
+    lines = (line for path in texts for line in raw.read_lines(path, encoding, columns) if line)
+    jobs = batched(lines, len, _BATCH_CHARACTERS)
     pieces = chain(
-        map(_number_sentences, _batches(sentences, _BATCH_SENTENCES, lambda _: 1)),
-        (executor or Executor()).map(
-            partial(_tokenize_lines, lang), _batches(lines, _BATCH_CHARACTERS, len)
-        ),
+        map(partial(_given_sentences, withheld), sentences),
+        (executor or Executor()).map(partial(_tokenize_lines, lang, withheld), jobs),
     )
-    with storage.atomic(out) as draft:
+    with atomic(out) as draft:
         draft.mkdir()
         spool = draft / "spool"
         words, counts, ends = _spool(progress.track(pieces, "Tokenising"), spool, max_tokens)
@@ -82,16 +88,10 @@ def tokenize(
     return Shards(out)
 
 
-def _batches(items: Iterable[Any], limit: int, size: Callable[[Any], int]) -> Iterator[list[Any]]:
-    batch, total = [], 0
-    for item in filter(None, items):
-        batch.append(item)
-        total += size(item)
-        if total >= limit:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+def _sentences_in(docbins: list[Path]) -> Iterator[list[str]]:
+    for doc in chain.from_iterable(map(raw.read_docs, docbins)):
+        for sentence in given_sentences(doc):
+            yield [token.text for token in sentence if token.text.strip()]
 
 
 @lru_cache(maxsize=1)
@@ -103,15 +103,12 @@ def _tokenizer(lang: Tokenizing) -> Any:
     return nlp.tokenizer
 
 
-def _words(tokens: Iterable[str]) -> Iterator[str]:
-    """The tokens as a tagger reads them: in their normal spelling, and less the blank ones."""
-    return filter(str.strip, map(normalise, tokens))
-
-
-def _tokenize_lines(lang: Tokenizing, lines: list[str]) -> _Piece:
+def _tokenize_lines(lang: Tokenizing, withheld: Withheld | None, lines: list[str]) -> _Piece:
     tokenizer, lines = _tokenizer(lang), list(map(normalise, lines))
+    if withheld and not (lines := withheld.without(lines)):
+        return _number([])
     if not isinstance(tokenizer, Splitter):
-        return _number_sentences([token.text for token in tokenizer(line)] for line in lines)
+        return _number([token.text for token in tokenizer(line)] for line in lines)
     tokens = tokenizer.split(lines)
     distinct = Table(None, len(tokens.keys))
     ids = distinct.find(tokens.keys, add=True)
@@ -121,13 +118,18 @@ def _tokenize_lines(lang: Tokenizing, lines: list[str]) -> _Piece:
     return list(compress(["", *words], kept)), (np.cumsum(kept) - 1)[ids[kept[ids]]].astype("u4")
 
 
-def _number_sentences(sentences: Iterable[list[str]]) -> _Piece:
-    return _number(chain.from_iterable([*_words(sentence), ""] for sentence in sentences))
+def _given_sentences(withheld: Withheld | None, sentences: list[list[str]]) -> _Piece:
+    if withheld:
+        lines = withheld.without([normalise(_APART.join(words)) for words in sentences])
+        sentences = [line.split(_APART) for line in lines]
+    return _number(sentences)
 
 
-def _number(strings: Iterable[str]) -> _Piece:
+def _number(sentences: Iterable[list[str]]) -> _Piece:
+    """The tokens as a tagger reads them: in their normal spelling, and less the blank ones."""
+    lines = ([*filter(str.strip, map(normalise, tokens)), ""] for tokens in sentences)
     index: dict[str, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(index.__getitem__, strings), np.uint32)
+    ids = np.fromiter(map(index.__getitem__, chain.from_iterable(lines)), np.uint32)
     return list(index), ids
 
 

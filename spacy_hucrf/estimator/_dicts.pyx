@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-# cython: initializedcheck=False, auto_pickle=False
 """python-crfsuite's feature dicts, as hashed keys and weights.
 
     {"a": "x"}          the feature a:x
@@ -12,7 +10,7 @@
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint64_t
 
-from .._table cimport mix
+from ..kernels._table cimport mix
 
 from collections.abc import Mapping
 

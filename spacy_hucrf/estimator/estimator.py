@@ -1,9 +1,8 @@
 """scikit-learn's contract, with sklearn-crfsuite's inputs and outputs."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from numbers import Real
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +12,38 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from spacy.language import Language
 
-from .. import storage
-from .._features import Batch
-from ..configs import save_config
-from ..errors import HucrfError
+from ..base.checks import number
+from ..base.errors import HucrfError
+from ..base.outputs import check_replaceable
+from ..base.overlay import overlaid
+from ..learning.recipe import Recipe
+from ..learning.training import tagger_of
+from ..model.features.featurizer import Tokens
 from ..model.hucrf import Hucrf
-from ..model.settings import DEFAULT_HIDDEN, check_hidden
-from ..pipeline.wordlists import batch_of_words
-from ..recipe import Recipe
-from ..workflow.layout import COMPONENT
-from ..workflow.publish import publish
+from ..model.predictor import Prediction
+from ..model.settings import DEFAULT_HIDDEN, HIDDEN
+from ..model.targets import ENTS, TAG
+from ..pipeline.saving import save_pipeline
+from ..pipeline.tagger import COMPONENT
+from ..pipeline.wordlists import SENTENCES_A_CALL, by_sentence
 from .listed import ListedModel
 from .tags import Tags
 from .words import Raw, fit_words, visible
 
-_SENTENCES_A_CALL = 256
 _FOR_WORDS = ("preset", "templates", "raw", "theta", "subwords")
+_NESTED = "trainer__"
 # The margin makes raw probabilities too sure. Dev sets give about this temperature.
 TEMPERATURE = 2.0
+
+
+class Sentences(list):
+    """Results by sentence: a list, which numpy takes as one row of lists, whatever their lengths.
+
+    scikit-learn needs that to join the results of folds.
+    """
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.fromiter(self, object, len(self))
 
 
 class Estimator(BaseEstimator):
@@ -38,7 +51,7 @@ class Estimator(BaseEstimator):
 
     hidden: the number of hidden units
     epochs: by default 10 to 30, the more the smaller the data
-    trainer: training settings, such as {"dropout": 0.5}
+    trainer: training settings, such as {"dropout": 0.5}. A search names one as trainer__dropout.
 
     For words alone:
     preset: ner, pos, slots or a config file. By default ner for entity tags, else pos.
@@ -68,15 +81,39 @@ class Estimator(BaseEstimator):
         self.raw, self.theta, self.subwords = raw, theta, subwords
         self.random_state = random_state
 
-    def fit(self, X: Iterable[Sequence[Any]], y: Iterable[Sequence[str]]) -> "Estimator":
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        nested = self.trainer if deep and isinstance(self.trainer, Mapping) else {}
+        return super().get_params(deep) | {f"{_NESTED}{name}": x for name, x in nested.items()}
+
+    def set_params(self, **params: Any) -> "Estimator":
+        nested = {
+            name.removeprefix(_NESTED): params.pop(name)
+            for name in list(params)
+            if name.startswith(_NESTED)
+        }
+        super().set_params(**params)
+        if nested:
+            self.trainer = {**(self.trainer or {}), **nested}
+        return self
+
+    def fit(
+        self,
+        X: Iterable[Sequence[Any]],
+        y: Iterable[Sequence[str]],
+        X_dev: Iterable[Sequence[Any]] | None = None,
+        y_dev: Iterable[Sequence[str]] | None = None,
+    ) -> "Estimator":
+        """As in sklearn-crfsuite, dev data is only scored. `dev_score_` is its `score`."""
         X, y = _paired(X, y)
+        if (X_dev is None) != (y_dev is None):
+            raise HucrfError("Pass both X_dev and y_dev, or neither.")
+        dev = None if X_dev is None or y_dev is None else _paired(X_dev, y_dev, "_dev")
         if not any(map(len, X)):
             raise HucrfError("X has no tokens. Give sentences, each a list of words or of dicts.")
-        check_hidden(_plain(self.hidden))
-        epochs: Any = self.epochs
-        if epochs is not None and not (isinstance(epochs, Real) and 0 < float(epochs) <= 10_000):
-            raise HucrfError(f"`epochs` must be a number over 0, or None, not {epochs!r}.")
-        epochs = self.epochs
+        HIDDEN.check("`hidden`", _plain(self.hidden))
+        number(0, 10_000, over=True).or_else(None, "None").check(
+            "`epochs`", epochs := _plain(self.epochs)
+        )
         tags, seed = Tags(y), int(check_random_state(self.random_state).randint(2**31))
         model: Language | ListedModel
         if isinstance(next(chain.from_iterable(X)), str):
@@ -90,9 +127,18 @@ class Estimator(BaseEstimator):
         else:
             model = ListedModel(X, tags, _plain(self.hidden), self._trainer, epochs, seed)
         del tags.states, tags.bounds
-        self._model, self._tags, self.classes_ = model, tags, list(tags.classes)
+        self._model, self._tags = model, tags
+        self.dev_score_: float | None = None
         self._crf.temperature = TEMPERATURE
+        if dev and any(dev[1]):
+            self.dev_score_ = self.score(*dev)
         return self
+
+    @property
+    def classes_(self) -> list[str]:
+        """The tags of y, in a new list each time."""
+        check_is_fitted(self)
+        return list(self._tags.classes)
 
     @property
     def _trainer(self) -> dict[str, Any]:
@@ -101,9 +147,9 @@ class Estimator(BaseEstimator):
     def _recipe(self, tags: Tags, seed: int) -> Recipe:
         if self.raw is not None and self.theta is not None:
             raise HucrfError("`theta` is made from raw text, so give either it or `raw`.")
-        target, preset = ("ents", "ner") if tags.scheme.spans else ("tag", "pos")
+        target = ENTS if tags.scheme.spans else TAG
         recipe = Recipe.from_preset(
-            self.preset or preset, target, self.lang, seed, theta=self.theta, subwords=self.subwords
+            self.preset or "", target, self.lang, seed, theta=self.theta, subwords=self.subwords
         )
         tagger = recipe.config["components"][COMPONENT]
         tagger["trainer"] = tagger.get("trainer", {}) | self._trainer
@@ -117,41 +163,44 @@ class Estimator(BaseEstimator):
     def _crf(self) -> Hucrf:
         if isinstance(self._model, ListedModel):
             return self._model.crf
-        return self._model.get_pipe(COMPONENT)._ready  # type: ignore[attr-defined]
+        return tagger_of(self._model).crf
 
-    def _emissions(self, X: Iterable[Sequence[Any]]) -> Iterator[tuple[list, Batch, np.ndarray]]:
+    def _predictions(self, X: Iterable[Sequence[Any]]) -> Iterator[tuple[list, Prediction]]:
         check_is_fitted(self)
-        X = _sentences(X, "X")
+        X, predictor = _sentences(X, "X"), self._crf.predictor
         if not isinstance(self._model, ListedModel):
             _check_words(X)
-        for first in range(0, len(X), _SENTENCES_A_CALL):
-            group = X[first : first + _SENTENCES_A_CALL]
+        for first in range(0, len(X), SENTENCES_A_CALL):
+            group = X[first : first + SENTENCES_A_CALL]
             if isinstance(self._model, ListedModel):
                 batch = self._model.batch(group, first)
             else:
-                words = visible(chain.from_iterable(group))
-                batch = batch_of_words(self._crf, words, list(map(len, group)), self._model.vocab)
-            emissions = self._crf.decoder.scorer.emissions(batch)
-            emissions[:, : len(self._tags.penalties)] -= self._tags.penalties
-            yield group, batch, emissions
+                batch = predictor.batch(
+                    Tokens.of_words(list(map(visible, group)), self._model.vocab)
+                )
+            yield group, predictor.predict(batch, constrain=self._tags.constrain)
 
     def predict(self, X: Iterable[Sequence[Any]]) -> list[list[str]]:
         """The best tags of each sentence, in the scheme of y."""
-        found: list[list[str]] = []
-        for group, batch, emissions in self._emissions(X):
-            path = self._crf.decoder.chain.viterbi(emissions, batch.bounds)
-            found += _by_sentence(self._tags.names(path, batch.bounds), group)
+        found = Sentences()
+        for group, prediction in self._predictions(X):
+            found += by_sentence(self._tags.names(prediction.path, prediction.batch.bounds), group)
         return found
 
     def predict_marginals(self, X: Iterable[Sequence[Any]]) -> list[list[dict[str, float]]]:
         """For each token, the probability of each of `classes_`."""
-        found: list[list[dict[str, float]]] = []
-        for group, batch, emissions in self._emissions(X):
-            marginals = self._crf.decoder.marginals(emissions, batch.bounds, self._crf.temperature)
-            rows = self._tags.probabilities(marginals, batch.bounds).tolist()
-            named = [dict(zip(self.classes_, row, strict=True)) for row in rows]
-            found += _by_sentence(named, group)
+        found = Sentences()
+        for group, prediction in self._predictions(X):
+            rows = self._tags.probabilities(prediction.marginals(), prediction.batch.bounds)
+            named = [dict(zip(self._tags.classes, row, strict=True)) for row in rows.tolist()]
+            found += by_sentence(named, group)
         return found
+
+    def predict_single(self, xseq: Sequence[Any]) -> list[str]:
+        return self.predict([xseq])[0]
+
+    def predict_marginals_single(self, xseq: Sequence[Any]) -> list[dict[str, float]]:
+        return self.predict_marginals([xseq])[0]
 
     def score(self, X: Iterable[Sequence[Any]], y: Iterable[Sequence[str]]) -> float:
         """The share of tokens with the right tag, as in sklearn-crfsuite."""
@@ -169,11 +218,11 @@ class Estimator(BaseEstimator):
             )
         path = Path(path)
         if path.exists() and not (path.is_dir() and (path / COMPONENT).is_dir()):
-            storage.check_replaceable(path, "config.cfg")
+            check_replaceable(path, "config.cfg")
         with tempfile.TemporaryDirectory() as folder:
-            self._model.to_disk(folder)
-            save_config(self._model.config, Path(folder, "config.cfg"))
-            publish(Path(folder), path)
+            save_pipeline(self._model, Path(folder))
+            with overlaid(Path(folder), path):
+                pass
 
 
 def _plain(value: Any) -> Any:
@@ -193,19 +242,24 @@ def _sentences(given: Iterable[Sequence[Any]], name: str) -> list[Sequence[Any]]
 
 
 def _paired(
-    X: Iterable[Sequence[Any]], y: Iterable[Sequence[str]]
+    X: Iterable[Sequence[Any]], y: Iterable[Sequence[str]], part: str = ""
 ) -> tuple[list[Sequence[Any]], list[Sequence[str]]]:
-    X, y = _sentences(X, "X"), _sentences(y, "y")
+    """part: what the arguments' names end in"""
+    X, y = _sentences(X, f"X{part}"), _sentences(y, f"y{part}")
     if len(X) != len(y):
-        raise HucrfError(f"X has {len(X):,} sentences, and y has {len(y):,}. Give each its tags.")
+        raise HucrfError(
+            f"X{part} has {len(X):,} sentences, and y{part} has {len(y):,}. Give each its tags."
+        )
     for i, (tokens, tags) in enumerate(zip(X, y, strict=True)):
         if len(tokens) != len(tags):
             raise HucrfError(
-                f"X[{i}] has {len(tokens)} tokens, and y[{i}] has {len(tags)} tags. Give each "
-                "token one tag."
+                f"X{part}[{i}] has {len(tokens)} tokens, and y{part}[{i}] has {len(tags)} tags. "
+                "Give each token one tag."
             )
         if not all(isinstance(tag, str) and tag for tag in tags):
-            raise HucrfError(f"y[{i}] has a tag that is empty or not a string. Use `str` on each.")
+            raise HucrfError(
+                f"y{part}[{i}] has a tag that is empty or not a string. Use `str` on each."
+            )
     return X, [list(map(str, tags)) for tags in y]
 
 
@@ -216,8 +270,3 @@ def _check_words(X: list[Sequence[Any]]) -> None:
                 f"X[{i}] has a token that is not a string. An estimator takes either words or "
                 "feature dicts: give the same kind throughout."
             )
-
-
-def _by_sentence(values: list[Any], group: list[Sequence[Any]]) -> list[list[Any]]:
-    stream = iter(values)
-    return [list(islice(stream, len(sentence))) for sentence in group]

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .. import storage
-from .._features import Batch
-from .._table import Table
-from ..errors import HucrfError
-from ..features.featurizer import Featurizer
-from ..features.templates import parse_templates
+from ..base import storage
+from ..base.errors import HucrfError
+from ..kernels._features import Batch
+from ..kernels._table import Table
+from ..learning.recipe import epochs_for
+from ..model.features.featurizer import Featurizer, Tokens
+from ..model.features.templates import parse_templates
 from ..model.files import dump_model, load_model
 from ..model.hucrf import Hucrf
 from ..model.settings import TrainerSettings
-from ..pipeline.learning import in_random_order
-from ..recipe import epochs_for
+from ..pipeline.learning import update
 from ._dicts import read_dicts
 from .tags import Tags
 
@@ -39,23 +39,17 @@ class ListedModel:
     ) -> None:
         defaults = {} if trainer.get("algorithm") == "perceptron" else TRAINER
         featurizer = Featurizer(parse_templates(_NO_TEMPLATES), {})
-        self.crf = crf = Hucrf(
-            featurizer,
-            tags.scheme,
-            hidden,
-            TrainerSettings.from_config(defaults | dict(trainer)),
-            seed,
-        )
+        settings = TrainerSettings.from_config(defaults | dict(trainer))
+        self.crf = crf = Hucrf(featurizer, tags.scheme, hidden, settings, seed)
         keys, weights, starts = _read(X)
         self._fit_scales(keys, weights)
         batch = self._batch(X, keys, weights, starts)
         table = Table(None, len(keys) + 1)
         table.find(keys, add=True)
         crf.parameters.reserve(table.size // 2 + 1)  # which makes room for twice that
-        states = tags.states.astype(np.int32)
+        states = tags.states.astype(np.int32)[None]
         for _ in range(math.ceil(epochs or epochs_for(batch.n_tokens, EPOCHS, MIN_TOKENS))):
-            visits, bounds = in_random_order(batch.bounds, crf.random(1))
-            crf.train(batch, visits, bounds, states[None, visits], tags.scheme.masks)
+            update(crf, batch, batch.bounds, states, tags.scheme.masks, crf.random(1))
         self.crf = load_model(*dump_model(crf))  # only the averages
 
     def _fit_scales(self, keys: np.ndarray, weights: np.ndarray) -> None:
@@ -76,7 +70,7 @@ class ListedModel:
             weights = weights / self._scales[Table(self._scaled).find(keys)]
         tokens = np.ones((len(starts) - 1, 2), np.uint64) * np.array([1, 0], np.uint64)
         lengths = [len(sentence) for sentence in X]
-        batch = self.crf.featurizer.batch(tokens, lengths, lambda _: ["x"], self.crf.width)
+        batch = self.crf.featurizer.batch(Tokens(tokens, lengths, lambda _: ["x"]), self.crf.width)
         batch.list_features(keys, weights, starts)
         return batch
 

@@ -3,14 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
-from ..corpus.labelled.report import Report
-from ..corpus.labelled.schemes import parse_tags, to_iob2
-from ..corpus.labelled.source import ReadOptions, Sentence, Source
-from ..errors import HucrfError
+from ..base.errors import HucrfError
+from ..corpus.labelled.schemes import as_read, parse_tags, to_iob2
 from ..model.scheme import Scheme
 
 # scheme: the prefixes of an entity's first, only, inner and last token
@@ -42,8 +39,7 @@ class Tags:
             self.states = np.array([numbers[tag] for tag in flat])
 
     def _read_entities(self, y: Sequence[Sequence[str]], flat: list[str]) -> bool:
-        source = Source(Path("y"), "ents", ReadOptions(), Report("y"))
-        sentences = [Sentence(list(tags), list(tags), [0] * len(tags)) for tags in y if len(tags)]
+        source, sentences = as_read(tags for tags in y if len(tags))
         try:
             parts, iob = parse_tags(source, sentences), list(chain(*to_iob2(source, sentences)))
         except HucrfError:
@@ -72,6 +68,9 @@ class Tags:
             self._after_own = {numbers[x]: i for (prefix, x), i in spelled.items() if prefix == "B"}
         same = np.array(self.names(self.states, self.bounds), object) == np.array(flat, object)
         return bool(same.mean() >= _WELL_FORMED)
+
+    def constrain(self, emissions: np.ndarray) -> None:
+        emissions[:, : len(self.penalties)] -= self.penalties
 
     def names(self, path: np.ndarray, bounds: np.ndarray) -> list[str]:
         classes, labels = self._class_of[path], self.scheme.label_of[path]

@@ -6,22 +6,18 @@ from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
+from spacy import util
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..clusters.build import cluster
-from ..configs import save_config
-from ..corpus.language import Tokenizing
-from ..corpus.tokenize import tokenize
-from ..executor import Executor
-from ..pipeline.targets import Target
-from ..pretrain.config import read_tagger_config
-from ..pretrain.run import pretrain
-from ..recipe import Recipe
-from ..sections import Section
-from ..spelling import normalise
-from ..workflow.layout import COMPONENT
+from ..base.configs import save_config
+from ..learning.recipe import Recipe
+from ..learning.stages import Stages
+from ..model.spelling import normalise
+from ..model.targets import ENTS, TAG
+from ..pipeline.states import States
+from ..pipeline.tagger import COMPONENT
 from .tags import Tags
 
 Raw = str | Path | Iterable[str | Sequence[str]]
@@ -36,7 +32,7 @@ def fit_words(
     recipe: Recipe, X: Sequence[Sequence[str]], tags: Tags, raw: Raw | None, epochs: float | None
 ) -> Language:
     vocab = Vocab()
-    target = Target("ents" if tags.scheme.spans else "tag", tags.scheme, vocab)
+    target = States(ENTS if tags.scheme.spans else TAG, tags.scheme, vocab)
     words, values = visible(chain.from_iterable(X)), target.values[tags.states]
     docs = [
         Doc(vocab, words[a:b]).from_array(target.outputs, np.ascontiguousarray(values[a:b]))  # type: ignore[arg-type]
@@ -44,27 +40,26 @@ def fit_words(
     ]
     recipe = recipe.initialized(labels=list(tags.scheme.labels))
     if raw is None:
-        return recipe.fit(docs, epochs)
+        return _without_words(recipe.fit(docs, epochs))
     with tempfile.TemporaryDirectory() as folder:
-        theta = _pretrain(recipe, raw, len(tags.classes), Path(folder))
+        names = "config.cfg", "shards", "clusters", "theta.hucrf"
+        config, shards, clusters, theta = (Path(folder, name) for name in names)
+        save_config(recipe.config, config)
+        stages = Stages(config, shards, clusters, theta, recipe.config["system"]["seed"])
+        stages.run([_as_file(raw, Path(folder, "raw.txt"))], len(tags.classes))
         nlp = recipe.initialized(theta=str(theta)).fit(docs, epochs)
     nlp.config["initialize"]["components"][COMPONENT]["theta"] = None
-    return nlp
+    return _without_words(nlp)
 
 
-def _pretrain(recipe: Recipe, raw: Raw, n_labels: int, folder: Path) -> Path:
-    config, shards, clusters, theta = (
-        folder / name for name in ("config.cfg", "shards", "clusters", "theta.hucrf")
-    )
-    if not isinstance(raw, str | Path):
-        lines = (f"{line if isinstance(line, str) else ' '.join(line)}\n" for line in raw)
-        with (raw := folder / "raw.txt").open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(lines)
-    save_config(recipe.config, config)
-    section, seed = Section.read(config), recipe.config["system"]["seed"]
-    tokenize([Path(raw)], shards, Tokenizing.of(config))
-    method = "cca-multisense"
-    cluster(shards, clusters, method, section.cluster(method, max(n_labels, 2), seed=seed))
-    tagger = read_tagger_config(config, COMPONENT)
-    pretrain(shards, clusters, theta, tagger, section.pretrain(seed=seed), Executor())
-    return theta
+def _without_words(nlp: Language) -> Language:
+    """A copy whose Vocab has met no text, since joblib saves all that it holds."""
+    return util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes(exclude=["strings"]))
+
+
+def _as_file(raw: Raw, spare: Path) -> Path:
+    if isinstance(raw, str | Path):
+        return Path(raw)
+    with spare.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(f"{line if isinstance(line, str) else ' '.join(line)}\n" for line in raw)
+    return spare

@@ -1,1 +1,1 @@
-"""The hidden-unit CRF: labels, parameters, trainers and file formats."""
+"""The hidden-unit CRF: what it tags, its features, its tokenizer, its predictor and its files."""

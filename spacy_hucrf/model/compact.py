@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._parameters import FIXED_PARTS
-from .._rows import FrozenRows
-from ..features.featurizer import Featurizer
+from ..kernels._parameters import FIXED_PARTS
+from ..kernels._rows import FrozenRows
+from .features.featurizer import Featurizer
 from .hucrf import Hucrf
 
 MAX_BYTES = 24_000_000  # of words and rows together
@@ -23,6 +23,7 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
         full.pipeline_width,
         full.subwords,
         full.normalises,
+        full.marks_phrases,
     )
     room = max_bytes - sum(array.nbytes for array in words.arrays.values()) if words else max_bytes
     # A wider model keeps as many rows as one of 64 units, which takes 76 bytes a row.
@@ -40,7 +41,7 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
     for name in FIXED_PARTS:
         setattr(small.parameters, name, getattr(averaged, name))
     small.parameters.mixing.values[:] = np.eye(model.width)  # the rows have it folded in
-    small.temperature = model.temperature
+    small.temperature, small.spared = model.temperature, set(model.spared)
     return small
 
 

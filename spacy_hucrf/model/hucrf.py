@@ -2,23 +2,28 @@
 
 import math
 import threading
-from collections.abc import Iterable
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from .._decode import Chain, Moves
-from .._features import Batch
-from .._parameters import CHAIN_PARTS, FIXED_PARTS, INPUT_PARTS, Parameters
-from .._rows import FrozenRows
-from .._score import Scorer
-from .._units import Activation
-from ..errors import HucrfError
-from ..features.featurizer import Featurizer
-from ..training._trainer import Trainer
-from .decoder import Decoder
+from ..base.contents import MAX_WEIGHT
+from ..base.errors import HucrfError
+from ..base.registry import registered
+from ..kernels._features import Batch
+from ..kernels._parameters import CHAIN_PARTS, FIXED_PARTS, INPUT_PARTS, Parameters
+from ..kernels._rows import Block, FrozenRows
+from ..kernels._score import Scorer
+from ..kernels._table import Table
+from ..kernels._units import Activation
+from ..kernels.training._trainer import Trainer
+from .features.featurizer import Featurizer
+from .predictor import Predictor
 from .scheme import Scheme
-from .settings import MAX_WEIGHT, TrainerSettings
+from .settings import TrainerSettings
 
 _FIRST_UNIT = 1000.0
 _MAX_LOG_WEIGHT = 55  # of a step in the average, so that the lags fit in 32 bits
@@ -28,6 +33,8 @@ class Hucrf:
     """With its mixing matrix held at the identity, this is the paper's start from θ.
 
     frozen: pre-trained rows. n_extra: the width of an encoder's output.
+    spared: the labels that it knew when it was given a new one, until data is seen to mark them.
+        Such data may well be marked for the new label alone.
     """
 
     def __init__(
@@ -46,10 +53,11 @@ class Hucrf:
         self.width = self.parameters.H
         self.steps = 0
         self._unit = _FIRST_UNIT  # the step whose weight in the average is 1
-        self.temperature = 1.0
-        self._decoder: Decoder | None = None
+        self._temperature = 1.0
+        self.spared: set[str] = set()
+        self._predictor: Predictor | None = None
         self._chain: Chain | None = None  # of training; a large one is slow to make
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # no predictor is made in the middle of a change
 
     def _new_parameters(self, scheme: Scheme, frozen: FrozenRows | None) -> Parameters:
         n_dense = self.featurizer.extractor.n_dense
@@ -61,12 +69,18 @@ class Hucrf:
     @property
     def trained_labels(self) -> list[str]:
         """Less those that were added after the last update, as far as AdaGrad's sums show it."""
+        if not self.parameters.label_bias.values[0, 0]:  # which the first update moves
+            return []
         stepped = set(self.scheme.label_of[self.parameters.V.squares.any(axis=1)].tolist())
         return [label for i, label in enumerate(self.scheme.labels) if i in stepped or not stepped]
 
     def add_labels(self, labels: Iterable[str]) -> None:
         """Grow γ. The averaged weights become the start of a new average."""
-        scheme = Scheme([*self.scheme.labels, *labels], self.scheme.spans)
+        with self._changing():
+            self._grow(Scheme([*self.scheme.labels, *labels], self.scheme.spans))
+
+    def _grow(self, scheme: Scheme) -> None:
+        self.spared = set(self.trained_labels) if scheme.spans else set()
         old = self.parameters.averaged()
         new = self._new_parameters(scheme, old.frozen)
         size = old.table.size
@@ -86,7 +100,7 @@ class Hucrf:
             grown.values[cells] = kept.values[:, : old.K]
             grown.squares[cells] = kept.squares[:, : old.K]
         self.scheme, self.parameters = scheme, new
-        self.steps, self._unit, self._decoder = 0, _FIRST_UNIT, None
+        self.steps, self._unit = 0, _FIRST_UNIT
 
     def _rescale_average(self, last_step: float, power: float) -> None:
         """Keep the steps' weights, (step / unit) ** power, in range. Only their ratios matter."""
@@ -126,6 +140,16 @@ class Hucrf:
 
         Features get rows while there is room: call `parameters.reserve` first to let θ grow.
         """
+        with self._changing():
+            trainer = self._trainer(batch, tokens, bounds, overrides)
+            loss = trainer.train(batch, tokens, bounds, gold, masks, extra, d_extra)
+            self.steps += len(bounds) - 1 if len(tokens) else 0
+        self._check_weights()
+        return loss
+
+    def _trainer(
+        self, batch: Batch, tokens: np.ndarray, bounds: np.ndarray, overrides: dict[str, Any]
+    ) -> Trainer:
         parameters, extractor = self.parameters, self.featurizer.extractor
         if self.settings.init_theta:
             size = parameters.table.size
@@ -140,13 +164,11 @@ class Hucrf:
         settings.steps, settings.average_unit = self.steps, self._unit
         penalty = None
         if self.settings.has_penalties:
-            from ..study._penalties import Penalties
-
-            penalty = Penalties(settings, self.width, longest)
+            penalty = registered("penalties")(settings, self.width, longest)
         if self._chain is None or self._chain.legal is not self.scheme.legal:
             self._chain = Chain(Moves.of(parameters), self.scheme.legal, prunes=True)
         seed = int(self.random().integers(2**63))
-        trainer = Trainer(
+        return Trainer(
             extractor,
             parameters,
             self._chain,
@@ -156,29 +178,46 @@ class Hucrf:
             max_listed=batch.max_listed,
             penalty=penalty,
         )
-        loss = trainer.train(batch, tokens, bounds, gold, masks, extra, d_extra)
-        self.steps, self._decoder = self.steps + n_steps, None
-        self._check_weights()
-        return loss
 
     def random(self, stream: int = 0) -> np.random.Generator:
         """Random numbers that depend only on the seed and on how far training has come."""
         return np.random.default_rng([self.seed, self.steps, stream])
 
     @property
-    def decoder(self) -> Decoder:
+    def predictor(self) -> Predictor:
+        """For the weights as they are now. Later training never changes it."""
         with self._lock:  # a second scorer would rewrite cached rows while the first reads them
-            if self._decoder is None:
-                self._decoder = self._new_decoder()
-            return self._decoder
+            if self._predictor is None:
+                self._check_weights()
+                averaged = self.parameters.averaged()
+                if self.scheme.spans:
+                    averaged.label_bias.values[0, 0] -= self.settings.entity_bias  # state 0 is O
+                scorer = Scorer(self.featurizer.extractor, averaged, self.settings.perceptron)
+                self._predictor = Predictor(self.featurizer, scorer, self.scheme, self._temperature)
+            return self._predictor
 
-    def _new_decoder(self) -> Decoder:
-        self._check_weights()
-        averaged = self.parameters.averaged()
-        if self.scheme.spans:
-            averaged.label_bias.values[0, 0] -= self.settings.entity_bias  # state 0 is O
-        scorer = Scorer(self.featurizer.extractor, averaged, self.settings.perceptron)
-        return Decoder(scorer, self.scheme)
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """The predictor shares θ and the cache of words. If anyone still has it, it keeps them."""
+        with self._lock:
+            still_held = weakref.ref(self._predictor) if self._predictor else lambda: None
+            self._predictor = None
+            if still_held():
+                own = self.parameters
+                own.table = Table(own.table.keys(), own.table.capacity)
+                own.theta = Block(own.theta.values, own.theta.squares, own.theta.lags)
+                self.featurizer = self.featurizer.with_own_cache()
+            yield
+
+    @property
+    def temperature(self) -> float:
+        return self._temperature
+
+    @temperature.setter
+    def temperature(self, value: float) -> None:
+        self._temperature = value
+        if self._predictor:
+            self._predictor.temperature = value
 
     def rows(self, keys: np.ndarray) -> np.ndarray:
         """The whole averaged θ row of each feature key."""

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from .._decode import IMPOSSIBLE, Moves
-from .._vector import padded
-from ..errors import HucrfError
+from ..base.errors import HucrfError
+from ..kernels._vector import padded
 
 MAX_ENTITY_LABELS, MAX_TAGS = 500, 2000
 OUT, BEGIN, UNIT, INSIDE, LAST = range(5)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from spacy.tokens import Doc
 
-from .._table import Table
-from ..features.featurizer import Spell
+from ..kernels._table import Table
+from ..model.features.featurizer import Spell
+from ..model.features.token_attributes import spell_from
 from ..model.settings import TrainerSettings
-from .decoding import spell_from
 
 # A recased word's key is its own key with these bits flipped, so it is cached like any other.
 _LOWER, _UPPER = 0x5BD1E9955BD1E995, 0x27D4EB2F165667C5

@@ -2,95 +2,121 @@
 
 import math
 from functools import partial
-from itertools import pairwise, starmap
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.attrs import ORTH
+from spacy.attrs import IDX, LENGTH, ORTH
 from spacy.tokens import Doc, Span, Token
 
-from .decoding import Decoding
+from .annotation import Annotation
 from .gold import Gold, label_indices
 
-# Every reading checks that the words are still those that were tagged. In a longer Doc it checks
-# only their number and the words nearby, so that reading all its confidences takes linear time.
-_CHECKED_WHOLE, _NEARBY = 2000, 8
+_EXTENT: Any = [IDX, LENGTH]
+
+
+class Confidences(NamedTuple):
+    """Of one Doc, by the tokens that were tagged. Their characters outlast any retokenising."""
+
+    tokens: np.ndarray  # the probability of each token's label
+    token_starts: np.ndarray  # in characters
+    token_ends: np.ndarray
+    spans: np.ndarray  # the probability of each entity, or of each word's tag
+    starts: np.ndarray  # in tokens
+    ends: np.ndarray
+    labels: np.ndarray
+
+    def of_span(self, start_char: int, end_char: int, label: int) -> float | None:
+        """None if the tagger gave no such span."""
+        i = np.searchsorted(self.starts, np.searchsorted(self.token_starts, start_char))
+        if i < len(self.starts):
+            extent = self.token_starts[self.starts[i]], self.token_ends[self.ends[i] - 1]
+            if extent == (start_char, end_char) and int(self.labels[i]) == label:
+                return float(self.spans[i])
+        return None
+
+    def of_token(self, token: Token) -> float:
+        """A merged token has the least of its parts', and a split one its source's."""
+        first = np.searchsorted(self.token_starts, token.idx, "right") - 1
+        stop = np.searchsorted(self.token_starts, token.idx + len(token))
+        return float(self.tokens[first:stop].min())
+
+
+def _extents(doc: Doc) -> tuple[np.ndarray, np.ndarray]:
+    starts, lengths = doc.to_array(_EXTENT).astype(np.int64).T
+    return starts.copy(), starts + lengths
+
+
+def key_of(name: str) -> str:
+    """A component's key in a Doc's user data, and the name of its extensions."""
+    return f"{name}_confidence"
 
 
 def register(name: str) -> None:
     """Add `token._.NAME_confidence` and `span._.NAME_confidence`."""
-    key = f"{name}_confidence"
-    Token.set_extension(key, getter=partial(_of_token, key), force=True)
-    Span.set_extension(key, getter=partial(_of_span, key), force=True)
+    Token.set_extension(key_of(name), getter=partial(_of_token, name), force=True)
+    Span.set_extension(key_of(name), getter=partial(_of_span, name), force=True)
 
 
-def store(decoding: Decoding, name: str) -> None:
+def store(annotation: Annotation, name: str) -> None:
     """Leave arrays in each Doc's user data, which the extensions read on demand."""
-    if not Token.has_extension(f"{name}_confidence"):  # spaCy renames a pipe without telling it
+    if not Token.has_extension(key_of(name)):  # spaCy renames a pipe without telling it
         register(name)
-    origins = decoding.batch.origins
-    tokens = np.ones(len(decoding.tokens), np.float32)
-    tokens[origins], whole = decoding.confidences(decoding.model.temperature)
-    first, last, labels = decoding.decoder.entities(decoding.path)
-    whole, labels = whole[first], decoding.target.label_ids[labels]
-    first, stop = origins[first], origins[last] + 1
-    cuts = pairwise([0, *np.searchsorted(first, np.cumsum(decoding.lengths)).tolist()])
-    for (doc, rows), own in zip(decoding.by_doc(), starmap(slice, cuts), strict=True):
-        doc.user_data[f"{name}_confidence"] = {
-            "words": decoding.tokens[rows, 0].copy(),
-            "tokens": tokens[rows].copy(),
-            "starts": first[own] - rows.start,
-            "ends": stop[own] - rows.start,
-            "labels": labels[own].copy(),
-            "spans": whole[own].copy(),
-        }
+    prediction, tokens = annotation.prediction, np.ones(sum(annotation.lengths), np.float32)
+    tokens[prediction.batch.origins], whole = prediction.confidences()
+    found = prediction.spans(annotation.lengths)
+    columns = whole[found.at], found.first, found.stop, annotation.states.label_ids[found.labels]
+    for (doc, rows), (start, stop) in zip(annotation.by_doc(), pairwise(found.cuts), strict=True):
+        own = (column[start:stop].copy() for column in columns)
+        doc.user_data[key_of(name)] = Confidences(
+            tokens[rows].copy(), *_extents(doc), *own
+        )._asdict()
 
 
 def forget(docs: list[Doc], name: str) -> None:
     """Drop the confidences of an earlier tagging."""
     for doc in docs:
         if doc.user_data:
-            doc.user_data.pop(f"{name}_confidence", None)
+            doc.user_data.pop(key_of(name), None)
 
 
-def _stored(key: str, doc: Doc, start: int, end: int) -> dict[str, np.ndarray] | None:
-    """What was stored, for reading about these tokens. None if the Doc has been retokenised."""
-    stored = doc.user_data.get(key)
-    if not stored or len(stored["tokens"]) != len(doc):
+def read(doc: Doc, name: str) -> Confidences | None:
+    """What a component left in a Doc. None in a part of that Doc, which may have its user data."""
+    stored = doc.user_data.get(key_of(name))
+    if not stored:
         return None
-    if "words" not in stored:  # a Doc that version 0.1 tagged
-        return stored
-    if len(doc) <= _CHECKED_WHOLE:
-        same = doc.to_array(ORTH).tobytes() == stored["words"].tobytes()
-    else:
-        near = slice(max(start - _NEARBY, 0), end + _NEARBY)
-        same = [token.orth for token in doc[near]] == stored["words"][near].tolist()
-    return stored if same else None
+    if "token_starts" not in stored:  # a Doc from a file of version 0.2 or older
+        words = doc.to_array(ORTH)
+        if len(words) != len(stored["tokens"]) or (words != stored.get("words", words)).any():
+            return None
+        stored = {key: x for key, x in stored.items() if key != "words"}
+        stored["token_starts"], stored["token_ends"] = _extents(doc)
+        doc.user_data[key_of(name)] = stored
+    ends = [doc[-1].idx + len(doc[-1])] if len(doc) else []
+    return Confidences(**stored) if stored["token_ends"][-1:].tolist() == ends else None
 
 
-def _of_token(key: str, token: Token) -> float | None:
-    stored = _stored(key, token.doc, token.i, token.i + 1)
-    return float(stored["tokens"][token.i]) if stored else None
+def _of_token(name: str, token: Token) -> float | None:
+    found = read(token.doc, name)
+    return found.of_token(token) if found else None
 
 
-def _of_span(key: str, span: Span) -> float | None:
-    stored = _stored(key, span.doc, span.start, span.end)
-    if stored and (i := np.searchsorted(stored["starts"], span.start)) < len(stored["starts"]):
-        found = [int(stored[part][i]) for part in ("starts", "ends", "labels")]
-        if found == [span.start, span.end, span.label]:
-            return float(stored["spans"][i])
-    return None
+def _of_span(name: str, span: Span) -> float | None:
+    found = read(span.doc, name)
+    return found.of_span(span.start_char, span.end_char, span.label) if found else None
 
 
-def fit_temperature(decoding: Decoding, gold: Gold) -> float:
+def fit_temperature(annotation: Annotation, gold: Gold) -> float:
     """The temperature at which confidence best predicts which entities (or tags) are right."""
     from scipy.optimize import minimize_scalar
 
-    first, last, _ = decoding.decoder.entities(decoding.path)
+    prediction = annotation.prediction
+    first, last = prediction.extents()
     if len(first) == 0:
-        return decoding.model.temperature
-    gold = Gold(*(field[decoding.batch.origins] for field in gold))
-    scheme, bounds = decoding.model.scheme, decoding.batch.bounds
-    labels = label_indices(gold.labels, decoding.target.label_ids)
+        return prediction.predictor.temperature
+    gold = Gold(*(field[prediction.batch.origins] for field in gold))
+    scheme, bounds = prediction.predictor.scheme, prediction.batch.bounds
+    labels = label_indices(gold.labels, annotation.states.label_ids)
     gold.begins[bounds[:-1]] = True
     states = scheme.states(labels, gold.begins) if scheme.spans else labels
 
@@ -98,10 +124,10 @@ def fit_temperature(decoding: Decoding, gold: Gold) -> float:
         misses = np.append(0, np.cumsum(~flags))
         return misses[last + 1] == misses[first]
 
-    judged, right = throughout(gold.known), throughout(states == decoding.path)
+    judged, right = throughout(gold.known), throughout(states == prediction.path)
 
     def log_loss(log_temperature: float) -> float:
-        p = decoding.confidences(math.exp(log_temperature))[1][first].astype(float)
+        p = prediction.confidences(math.exp(log_temperature))[1][first].astype(float)
         loss = -np.log(np.maximum(np.where(right, p, 1 - p), 1e-6))[judged].sum()
         # A weak prior, so that a small dev set without errors does not make everything certain.
         return loss + log_temperature**2

@@ -7,7 +7,7 @@ from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc
 from thinc.api import Model, chain, list2array, set_dropout_rate
 
-from ..errors import HucrfError
+from ..base.errors import HucrfError
 
 
 class Encoder:

@@ -7,16 +7,19 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDS, ORTH, SENT_START
+from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, SENT_START
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..model.scheme import Scheme
+from ..model.targets import Target
 
 IOB_INSIDE, IOB_OUT, IOB_BEGIN = 1, 2, 3
 MAX_ALTERNATIVES = 64
 # In a reference's user data: the only labels that it is annotated for.
 ANNOTATED_LABELS = "hucrf_annotated_labels"
+# There too: the indices of tokens whose words must leave no trace in the model.
+RARE_TOKENS = "hucrf_rare_tokens"
 
 # A reference keeps its identity across epochs, and aligning it costs more than learning from it.
 _alignments: "weakref.WeakKeyDictionary[Doc, tuple[np.ndarray, ...]]" = weakref.WeakKeyDictionary()
@@ -36,10 +39,10 @@ def joined(golds: Iterable[Gold]) -> Gold:
     return Gold(*map(np.concatenate, zip(*golds, strict=True)))
 
 
-def read_reference(doc: Doc, target: str, spans_key: str | None) -> Gold:
+def read_reference(doc: Doc, target: Target, spans_key: str | None) -> Gold:
     """A reference's annotation, on its own tokens."""
-    if target != "ents":
-        words, starts, labels = doc.to_array([ORTH, SENT_START, IDS[target.upper()]]).T
+    if not target.spans:
+        words, starts, labels = doc.to_array([ORTH, SENT_START, *target.columns]).T
         return Gold(words, starts == 1, labels, np.zeros(len(doc), bool), labels != 0)
     words, starts, labels, iob = doc.to_array([ORTH, SENT_START, ENT_TYPE, ENT_IOB]).T
     if spans_key is not None and spans_key in doc.spans:
@@ -56,7 +59,7 @@ def read_reference(doc: Doc, target: str, spans_key: str | None) -> Gold:
     return Gold(words, (starts == 1) & (iob != IOB_INSIDE), labels, iob == IOB_BEGIN, iob != 0)
 
 
-def collect_labels(examples: Iterable[Example], target: str, spans_key: str | None) -> list[str]:
+def collect_labels(examples: Iterable[Example], target: Target, spans_key: str | None) -> list[str]:
     labels: set[str] = set()
     for example in examples:
         gold = read_reference(example.reference, target, spans_key)
@@ -65,11 +68,11 @@ def collect_labels(examples: Iterable[Example], target: str, spans_key: str | No
     return sorted(labels)
 
 
-def read_gold(example: Example, target: str, spans_key: str | None) -> Gold:
+def read_gold(example: Example, target: Target, spans_key: str | None) -> Gold:
     return align_gold(example, read_reference(example.reference, target, spans_key), target)
 
 
-def align_gold(example: Example, gold: Gold, target: str) -> Gold:
+def align_gold(example: Example, gold: Gold, target: Target) -> Gold:
     """The reference's annotation on the predicted tokens; unknown where they cut across it."""
     words = example.predicted.to_array(ORTH)
     if np.array_equal(words, gold.words):
@@ -81,7 +84,7 @@ def align_gold(example: Example, gold: Gold, target: str) -> Gold:
     changes = (gold.labels[1:] != gold.labels[:-1]) | (gold.known[1:] != gold.known[:-1])
     runs = np.cumsum(np.append(False, changes | gold.begins[1:]))
     known = gold.known[first] & (runs[first] == runs[last])
-    if target == "ents":  # an entity that shares a token with another run is unknown as a whole
+    if target.spans:  # an entity that shares a token with another run is unknown as a whole
         mixed = runs[first] != runs[last]
         cut = np.isin(runs[first], np.concatenate([runs[first[mixed]], runs[last[mixed]]]))
         known &= ~cut | (gold.labels[first] == 0)
@@ -103,6 +106,17 @@ def _align(example: Example, words: np.ndarray, gold: np.ndarray) -> tuple[np.nd
         first = np.where(x2y.lengths > 0, indices[ends - x2y.lengths], last)
         cached = _alignments[example.reference] = (both, first, last)
     return cached[1], cached[2]
+
+
+def rare_words(examples: Sequence[Example], words: np.ndarray) -> np.ndarray:
+    """Whether each of the predicted `words` is a rare token's, or cut from a text that has some."""
+    references = [example.reference for example in examples]
+    rare = [doc.user_data.get(RARE_TOKENS, ()) for doc in references]
+    common = [
+        np.delete(doc.to_array(ORTH), list(x)) for doc, x in zip(references, rare, strict=True)
+    ]
+    has_some = np.repeat(list(map(bool, rare)), [len(example.predicted) for example in examples])
+    return has_some & ~np.isin(words, np.concatenate(common))
 
 
 def label_indices(labels: np.ndarray, label_ids: np.ndarray) -> np.ndarray:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._decode import IMPOSSIBLE
-from .._lattice import marginals
-from ..features.compiling import DENSE, is_flag
-from ..model.decoder import tempered
-from .decoding import Decoding
-from .targets import label_name
+from ..kernels._lattice import marginals
+from ..model.features.compiling import DENSE
+from ..model.features.token_attributes import LINE_START
+from ..model.predictor import Prediction, tempered
+from .annotation import Annotation
+from .states import label_name
 
 
 class Reading(NamedTuple):
@@ -38,21 +39,21 @@ class Explanation(NamedTuple):
     reasons: list[Reason]
 
 
-def best_paths(decoding: Decoding, n: int) -> list[tuple[np.ndarray, float]]:
+def best_paths(prediction: Prediction, n: int) -> list[tuple[np.ndarray, float]]:
     """The n best paths through all of a Doc's sentences, with their probabilities."""
-    decoder, temperature = decoding.decoder, decoding.model.temperature
-    chain = decoder.tempered_chain(temperature)
-    emissions = tempered(decoding.emissions(), temperature)
-    transitions = decoder.tempered_scores(temperature).transitions
-    bounds, best = decoding.batch.bounds, emissions.copy()
+    predictor, temperature = prediction.predictor, prediction.predictor.temperature
+    chain = predictor.tempered_chain(temperature)
+    emissions = tempered(prediction.emissions(), temperature)
+    transitions = predictor.tempered_scores(temperature).transitions
+    bounds, best = prediction.batch.bounds, emissions.copy()
     path = chain.viterbi(best, bounds)
     states, steps, _ = marginals(chain, emissions, bounds, path)
     starts = bounds[:-1]
     log_best = np.log(np.append(states[starts, path[starts]], steps).clip(1e-300)).sum()
-    K = decoding.model.scheme.K
+    K = predictor.scheme.K
     # A path's next-best neighbours keep its labels from some token on, change the one before, and
     # are best from there back. Only tokens before its own change may change, so none comes twice.
-    into = np.where(decoding.model.scheme.legal.transitions, transitions, IMPOSSIBLE).T
+    into = np.where(predictor.scheme.legal.transitions, transitions, IMPOSSIBLE).T
     ends = np.isin(np.arange(len(path)), bounds[1:] - 1)
     found: list[tuple[np.ndarray, float]] = []
     tie = itertools.count()
@@ -76,52 +77,56 @@ def best_paths(decoding: Decoding, n: int) -> list[tuple[np.ndarray, float]]:
     return found
 
 
-def readings(decoding: Decoding, n: int) -> list[Reading]:
-    vocab = decoding.docs[0].vocab
+def readings(annotation: Annotation, n: int) -> list[Reading]:
+    vocab = annotation.docs[0].vocab
     return [
-        Reading([label_name(row, vocab) for row in decoding.values(path).tolist()], probability)
-        for path, probability in best_paths(decoding, n)
+        Reading([label_name(row, vocab) for row in annotation.values(path).tolist()], probability)
+        for path, probability in best_paths(annotation.prediction, n)
     ]
 
 
-def explanations(decoding: Decoding, top: int) -> list[Explanation]:
-    model, batch = decoding.model, decoding.batch
-    hidden = np.zeros((batch.n_tokens, model.width), np.float32)
+def explanations(annotation: Annotation, top: int) -> list[Explanation]:
+    prediction = annotation.prediction
+    predictor, batch = prediction.predictor, prediction.batch
+    width = predictor.scorer.parameters.H
+    hidden = np.zeros((batch.n_tokens, width), np.float32)
     # Without the existing annotation, by which a tagged Doc's labels would have no rivals.
-    emissions = decoding.decoder.scorer.emissions(batch, decoding.extra, hidden)
-    states = decoding.decoder.marginals(emissions, batch.bounds, 1.0)
-    texts = [token.text for token in decoding.docs[0]]
-    slots = batch.words.table.find(np.ascontiguousarray(decoding.tokens[:, 0]))
-    spelled = dict(zip(slots.tolist(), texts, strict=True)) | {0: "(edge)"}
-
-    # Only a model with that attribute looks at it, and it follows the lexicons' matches.
-    line_starts = batch.token_attributes[:, len(model.featurizer.lexicons) :][:, :1].ravel()
+    emissions = predictor.scorer.emissions(batch, prediction.extra, hidden)
+    states = prediction._replace(emissions=emissions.view).marginals(1.0)
+    texts = [token.text for token in annotation.docs[0]]
+    flagged = [*(f"lexicon:{name}" for name in predictor.featurizer.lexicons), LINE_START]
+    marks = dict(zip(flagged, batch.token_attributes.T, strict=False))  # which come first
     results = []
     origins = batch.origins.tolist()
     kept = [texts[i] for i in origins]
-    for t, (i, state) in enumerate(zip(origins, decoding.path, strict=True)):
-        same = model.scheme.label_of == model.scheme.label_of[state]
+    spelled = dict(zip(batch.entries.tolist(), kept, strict=True)) | {0: "(edge)"}
+    for t, (i, state) in enumerate(zip(origins, prediction.path, strict=True)):
+        same = predictor.scheme.label_of == predictor.scheme.label_of[state]
         rival = int(np.where(same, -1, states[t]).argmax())
-        features = list(_features(decoding, t, spelled, kept, line_starts))
-        a = hidden[t] - np.vstack([np.zeros(model.width), *(row for _, _, row in features)])
-        scores = decoding.decoder.scorer.emission.scores(a.astype(np.float32))
+        features = list(_features(prediction, t, spelled, kept, marks))
+        a = hidden[t] - np.vstack([np.zeros(width), *(row for _, _, row in features)])
+        scores = predictor.scorer.emission.scores(a.astype(np.float32))
         leads = scores[:, state] - scores[:, rival]
         effects = leads[0] - leads[1:]
         order = np.argsort(-np.abs(effects), kind="stable")[:top]
         reasons = [
             Reason(features[k][0], features[k][1], float(effects[k])) for k in order if effects[k]
         ]
-        names = model.scheme.names
+        names = predictor.scheme.names
         results.append(Explanation(i, texts[i], names[state], names[rival], reasons))
     return results
 
 
 def _features(
-    decoding: Decoding, t: int, spelled: dict[int, str], texts: list[str], line_starts: np.ndarray
+    prediction: Prediction,
+    t: int,
+    spelled: dict[int, str],
+    texts: list[str],
+    marks: dict[str, np.ndarray],
 ) -> Iterator[tuple[str, str, np.ndarray]]:
     """The template, the words and the share of the activation of each of a token's features."""
-    model, batch = decoding.model, decoding.batch
-    featurizer, scorer = model.featurizer, decoding.decoder.scorer
+    predictor, batch = prediction.predictor, prediction.batch
+    featurizer, scorer = predictor.featurizer, predictor.scorer
     activation, parameters = scorer.activation, scorer.parameters
     keys, weights, _ = featurizer.extractor.expand(batch, np.array([t], np.int32))
     rows = iter(activation.of_features(keys) * weights[:, None])  # in the loops' order
@@ -134,16 +139,17 @@ def _features(
                 row = weight * activation.of_input(vector, projection)
             else:
                 values = np.asarray(batch.words.attributes)[word, featurizer.columns[name]]
-                row = sum((next(rows) for value in values if value), np.zeros(model.width))
+                row = sum((next(rows) for value in values if value), np.zeros(parameters.H))
             yield str(template), spelled[word], row
     s = np.searchsorted(batch.bounds, t, "right")
     sentence = range(batch.bounds[s - 1], batch.bounds[s])
     for template in featurizer.token_templates:
         places = [t + view.low for _, view in template]
-        if is_flag(template) and not (places[0] in sentence and line_starts[places[0]]):
+        name = template[0].attribute
+        if template in featurizer.flags and not (places[0] in sentence and marks[name][places[0]]):
             continue
         words = " ".join(texts[i] if i in sentence else spelled[0] for i in places)
         yield str(template), words, next(rows)
-    if decoding.extra is not None:
+    if prediction.extra is not None:
         projection = parameters.encoder_projection.values
-        yield "encoder", texts[t], activation.of_input(decoding.extra[t], projection)
+        yield "encoder", texts[t], activation.of_input(prediction.extra[t], projection)

@@ -1,15 +1,17 @@
 """One update of a model from a batch of `Example`s."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 from spacy.tokens import Span
 from spacy.training import Example
 
-from ..features.token_attributes import read_given
+from ..kernels._features import Batch
 from ..model.hucrf import Hucrf
 from .augment import augment
-from .gold import ANNOTATED_LABELS, Gold, GoldMasks, label_indices
+from .gold import ANNOTATED_LABELS, RARE_TOKENS, Gold, GoldMasks, label_indices, rare_words
+from .unmarked import Unmarked
 
 MAX_SEQUENCE = 256  # tokens in one update; a longer sentence is cut, outside any entity
 ROWS_A_TOKEN = 32  # room for new features; one that finds none gets its row in a later batch
@@ -22,28 +24,43 @@ def learn(
     label_ids: np.ndarray,
     annotated: Collection[str] | None,
     negatives: list[tuple[int, Span]],
+    unmarked: Unmarked | None,
     encoded: np.ndarray | None = None,
     d_encoded: np.ndarray | None = None,
 ) -> float:
     """Update on each sentence, in random order, and return the loss.
 
+    unmarked: for a model that was trained on other data, which may have marked more labels
     encoded, d_encoded: an encoder's row for each token, and where to put the loss's gradient
     """
     rng, docs = model.random(1), [example.predicted for example in examples]
     tokens, lengths, spell = augment(gold.words, gold.starts, docs, model.settings, rng)
-    if given := model.featurizer.given:
-        tokens = np.column_stack([tokens, read_given(docs, given)])
-    batch = model.featurizer.batch(tokens, lengths, spell, model.width, docs[0].vocab)
+    batch = model.featurizer.batch(
+        model.featurizer.tokens_of(docs, tokens, lengths, spell), model.width
+    )
     if batch.n_tokens == 0:
         return 0.0
+    if any(RARE_TOKENS in example.reference.user_data for example in examples):
+        batch.withhold(rare_words(examples, gold.words).view(np.uint8))
     if model.featurizer.lexicons:
         shares = model.settings.member_dropout, model.settings.match_dropout
         model.featurizer.extractor.hide_matches(batch, *shares, int(rng.integers(2**63)))
     origins = batch.origins
     gold = Gold(*(field[origins] for field in gold))
     bounds = _cut(batch.bounds, gold.begins | (gold.labels == 0))
-    marked = [example.reference.user_data.get(ANNOTATED_LABELS, annotated) for example in examples]
     documents = np.searchsorted(np.cumsum([len(doc) for doc in docs]), origins, "right")
+    marked = [example.reference.user_data.get(ANNOTATED_LABELS, annotated) for example in examples]
+    if unmarked and None in marked:
+        is_open = np.array([labels is None for labels in marked])[documents]
+        rows = None if encoded is None else encoded[origins]
+        unmarked.note(model.predictor.predict(batch, rows), gold, label_ids, is_open)
+        opened, names = np.unique(documents[is_open]), model.scheme.labels
+        labels = np.where(gold.known, label_indices(gold.labels, label_ids), -1)
+        marks = np.zeros((len(docs), len(names) + 1), bool)
+        marks[documents, labels] = True
+        shown = [set(compress(names, row)) for row in marks[opened].tolist()]
+        for i, ruled_out in zip(opened, unmarked.ruled_out(model, shown), strict=True):
+            marked[i] = ruled_out
     masks = GoldMasks(gold, bounds, model.scheme, label_ids, marked, documents)
     if negatives:
         edges = [(offset + span.start, offset + span.end) for offset, span in negatives]
@@ -52,24 +69,31 @@ def learn(
         usable = (labels >= 0) & (starts < ends)
         masks.exclude(zip(starts[usable], ends[usable], labels[usable], strict=True), rng)
 
-    visits, shuffled = in_random_order(bounds, rng)
-    model.parameters.reserve(ROWS_A_TOKEN * min(len(visits), 20_000) + 10_000)
-    rows = np.ascontiguousarray(masks.rows[:, visits])
+    model.parameters.reserve(ROWS_A_TOKEN * min(batch.n_tokens, 20_000) + 10_000)
     if encoded is None or d_encoded is None:
-        return model.train(batch, visits, shuffled, rows, masks.masks)
+        return update(model, batch, bounds, masks.rows, masks.masks, rng)
     extra, d_extra = encoded[origins], d_encoded[origins]
-    loss = model.train(batch, visits, shuffled, rows, masks.masks, extra, d_extra)
+    loss = update(model, batch, bounds, masks.rows, masks.masks, rng, extra, d_extra)
     d_encoded[origins] = d_extra
     return loss
 
 
-def in_random_order(bounds: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The tokens of the shuffled sequences, and their new bounds."""
+def update(
+    model: Hucrf,
+    batch: Batch,
+    bounds: np.ndarray,
+    gold: np.ndarray,
+    masks: np.ndarray,
+    rng: np.random.Generator,
+    *encoded: np.ndarray,
+) -> float:
+    """`Hucrf.train` on a batch's sequences, in random order."""
     order = rng.permutation(len(bounds) - 1)
     sizes = np.diff(bounds)[order]
     shuffled = np.append(0, np.cumsum(sizes)).astype(np.int32)
     visits = np.repeat(bounds[order] - shuffled[:-1], sizes) + np.arange(bounds[-1])
-    return visits.astype(np.int32), shuffled
+    gold = np.ascontiguousarray(gold[:, visits])
+    return model.train(batch, visits.astype(np.int32), shuffled, gold, masks, *encoded)
 
 
 def _cut(bounds: np.ndarray, may_start: np.ndarray) -> np.ndarray:

@@ -6,16 +6,14 @@ from functools import partial
 from spacy.language import FactoryMeta, Language
 from spacy.pipeline import AttributeRuler
 
-from ..errors import HucrfError
-from ..features.token_attributes import is_computed
-from ..targets import TARGETS
+from ..base.errors import HucrfError
+from ..model.features.token_attributes import is_computed
 from .tagger import HucrfTagger
 
 
 def _assigns(nlp: Language, name: str, pipe: object) -> list[str]:
     if isinstance(pipe, HucrfTagger):
-        own = ["doc.spans"] if pipe.spans_key else [f"token.{TARGETS[pipe.target].attribute}"]
-        return own + ["doc.ents", "token.ent_iob"] * (own == ["token.ent_type"])
+        return pipe.target.assigns(pipe.spans_key)
     if isinstance(pipe, AttributeRuler):  # which declares nothing
         return ["token.tag", "token.pos", "token.lemma", "token.morph"]
     declared = list(nlp.get_pipe_meta(name).assigns)
@@ -48,20 +46,11 @@ def declare(nlp: Language) -> None:
     nlp.get_pipe_meta = partial(_pipe_meta, nlp)  # type: ignore[method-assign]
 
 
-def score_weights(target: str, spans_key: str | None = None) -> dict[str, float | None]:
-    if target != "ents":
-        return {TARGETS[target].score: 1.0} | (
-            {"morph_per_feat": None} if target == "morph" else {}
-        )
-    kind = f"spans_{spans_key}" if spans_key else "ents"
-    return {f"{kind}_f": 1.0, f"{kind}_p": 0.0, f"{kind}_r": 0.0, f"{kind}_per_type": None}
-
-
 def _pipe_meta(nlp: Language, name: str) -> FactoryMeta:
     meta, pipe = type(nlp).get_pipe_meta(nlp, name), dict(nlp.components).get(name)
     if not isinstance(pipe, HucrfTagger):
         return meta
-    weights = score_weights(pipe.target, pipe.spans_key)
+    weights = pipe.target.score_weights(pipe.spans_key)
     return dataclasses.replace(
         meta,
         requires=pipe.requires,

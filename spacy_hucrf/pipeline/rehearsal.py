@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..model.features.token_attributes import unannotated
 from ..model.files import dump_model, load_model
 from ..model.hucrf import Hucrf
-from .decoding import Decoding
+from ..model.targets import Target
+from .annotation import Annotation
 from .gold import ANNOTATED_LABELS
-from .reader import unannotated
-from .targets import Target
+from .states import States
 
 
 class Rehearsal:
-    def __init__(self, model: Hucrf, target: str) -> None:
+    def __init__(self, model: Hucrf, target: Target) -> None:
         self._model, self._target = load_model(*dump_model(model)), target
 
     def examples(self, docs: Iterable[Doc], split_lines: bool) -> list[Example]:
@@ -23,12 +24,11 @@ class Rehearsal:
         if not (docs := [doc for doc in docs if len(doc)]):
             return []
         model.featurizer.extractor.splits_lines = split_lines
-        target = Target(self._target, model.scheme, docs[0].vocab)
-        decoding = Decoding(docs, model, target, False, None).run()
-        values, examples = decoding.values(decoding.path), []
-        for doc, rows in decoding.by_doc():
-            reference = unannotated(doc).from_array(target.outputs, values[rows])  # type: ignore[arg-type]
-            if model.scheme.spans:
-                reference.user_data[ANNOTATED_LABELS] = list(model.scheme.labels)
-            examples.append(Example(doc, reference))
-        return examples
+        annotation = Annotation(
+            docs, model.predictor, States(self._target, model.scheme, docs[0].vocab)
+        )
+        annotation.docs = references = [unannotated(doc) for doc in docs]
+        annotation.write()
+        for reference in references if model.scheme.spans else ():
+            reference.user_data[ANNOTATED_LABELS] = list(model.scheme.labels)
+        return list(map(Example, docs, references))

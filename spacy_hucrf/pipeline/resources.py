@@ -5,15 +5,16 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from .._rows import FrozenRows
-from ..credits import add_credit
-from ..errors import HucrfError
-from ..features.featurizer import Featurizer
-from ..features.lexicon import read_lexicon
-from ..features.subwords import DEFAULT_TEMPLATE, REQUIREMENT, SubwordTable
-from ..features.templates import Template, attributes_of, parse_templates
-from ..features.vectors import check_finite
-from ..features.words import WordTable
+from ..base.errors import HucrfError
+from ..corpus.lexicons import read_entries
+from ..kernels._rows import FrozenRows
+from ..model.credits import add_credit
+from ..model.features.featurizer import Featurizer
+from ..model.features.lexicon import hash_lexicon
+from ..model.features.subwords import DEFAULT_TEMPLATE, REQUIREMENT, SubwordTable
+from ..model.features.templates import Template, attributes_of, parse_templates
+from ..model.features.vectors import check_finite
+from ..model.features.words import WordTable
 from ..model.files import Theta
 
 
@@ -46,7 +47,10 @@ def read_resources(
         templates,
         patterns,
         words,
-        {name: read_lexicon(Path(path), name, nlp.make_doc) for name, path in lexicons.items()},
+        {
+            name: hash_lexicon(read_entries(Path(path), name), nlp.make_doc)
+            for name, path in lexicons.items()
+        },
         nlp.vocab.vectors.shape[1],
         _borrow_subwords(nlp, str(subwords)) if subwords else None,
     )
@@ -56,8 +60,8 @@ def read_resources(
 
 
 def _borrow_subwords(nlp: Language, name: str) -> SubwordTable:
-    from ..hub.embeddings import subword_table
-    from ..hub.model import find_model
+    from ..model.hub.embeddings import subword_table
+    from ..model.hub.model import find_model
 
     model = find_model(name, "subwords")
     table = subword_table(model)

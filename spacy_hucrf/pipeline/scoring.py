@@ -1,20 +1,10 @@
-"""Scores, under the keys that spaCy's own components use."""
+"""Calls a scorer of the user's own. Without one, the target gives spaCy's scores."""
 
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from spacy.scorer import Scorer, get_ner_prf
-from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
-
-from ..targets import TARGETS
-
-MAIN_SCORE = {target: info.score for target, info in TARGETS.items()}
-
-
-def _morph_key(token: Token, _: str) -> int:
-    return token.morph.key  # type: ignore[attr-defined]
 
 
 def call(
@@ -27,26 +17,3 @@ def call(
         name: x for name, x in own.items() if x is not None and (takes_any or name in parameters)
     }
     return scorer(examples, **taken | given)
-
-
-def score(examples: Iterable[Example], target: str, spans_key: str | None) -> dict[str, Any]:
-    if target == "morph":
-        examples = list(examples)
-        return {
-            **Scorer.score_token_attr(examples, target, getter=_morph_key),
-            **Scorer.score_token_attr_per_feat(examples, target, getter=_morph_key),
-        }
-    if target != "ents":
-        return Scorer.score_token_attr(examples, target)
-    if spans_key is None:
-        return get_ner_prf(examples)
-
-    def spans(doc: Doc, _: str) -> Iterable[Span]:
-        return doc.spans.get(spans_key, doc.ents)
-
-    def annotated(doc: Doc) -> bool:
-        return spans_key in doc.spans or doc.has_annotation("ENT_IOB")
-
-    return Scorer.score_spans(
-        examples, f"spans_{spans_key}", getter=spans, has_annotation=annotated, allow_overlap=True
-    )

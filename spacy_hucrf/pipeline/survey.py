@@ -1,10 +1,10 @@
 """What the training data holds that its user should hear of: lost gold, and lexicon matches."""
 
-import itertools
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,19 +12,22 @@ import numpy as np
 from spacy.attrs import SENT_START
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import minibatch
 
-from .._features import MATCH_STARTS, PARAGRAPH_FLAG, SPACE_FLAG
-from ..errors import warn
-from ..features._spelling import word_flags
-from ..features.featurizer import Featurizer
-from ..features.templates import parse_templates
-from ..spelling import normalise
-from ..storage import Arrays
-from .decoding import spell_from
+from ..base.errors import warn
+from ..base.storage import Arrays
+from ..kernels._features import MATCH_STARTS, PARAGRAPH_FLAG, SPACE_FLAG
+from ..model.features._spelling import word_flags
+from ..model.features.featurizer import Featurizer, Tokens
+from ..model.features.templates import parse_templates
+from ..model.features.token_attributes import spell_from
+from ..model.settings import TrainerSettings
+from ..model.spelling import normalise
+from ..model.targets import Target
 from .gold import Gold, align_gold, joined, read_reference
-from .targets import SPACE_LABELS
 
 _GROUP = 256  # examples at a time
+_HIDDEN = 0.8  # of a lexicon, so that the model still learns to use it
 
 # Each reason why the model can never give some gold, with its cure.
 _BLANK_LINE = (
@@ -65,13 +68,11 @@ def random_state_kept() -> Iterator[None]:
 
 
 def groups(examples: Iterable[Example]) -> Iterator[list[Example]]:
-    stream = (example for example in examples if len(example.predicted))
-    while group := list(itertools.islice(stream, _GROUP)):
-        yield group
+    return minibatch((example for example in examples if len(example.predicted)), _GROUP)
 
 
 def lost_gold(
-    examples: Sequence[Example], target: str, spans_key: str | None, normalises: bool
+    examples: Sequence[Example], target: Target, spans_key: str | None, normalises: bool
 ) -> Counter[Reason]:
     """How much of the gold can never be predicted, for each reason."""
     references = [example.reference for example in examples]
@@ -79,8 +80,8 @@ def lost_gold(
     gold = joined(golds)
     flags = _flags(gold.words, references, normalises)
     blank = flags & SPACE_FLAG != 0
-    if target != "ents":
-        usual = references[0].vocab.strings[SPACE_LABELS[target]]
+    if not target.spans:
+        usual = references[0].vocab.strings[target.space_label]
         return +Counter({_TAGGED_SPACE: int((blank & gold.known & (gold.labels != usual)).sum())})
     first, inside, last = _places(gold)
     aligned = joined(map(partial(align_gold, target=target), examples, golds))
@@ -121,20 +122,33 @@ def _count(first: np.ndarray, faulty: np.ndarray) -> int:
     return len(np.unique(np.cumsum(first)[faulty]))
 
 
-def report_lexicons(
-    examples: Iterable[Example], lexicons: Mapping[str, Arrays], files: Mapping[str, str | Path]
-) -> None:
-    """Print how often each lexicon matches the training text, and warn of one that never does."""
+def fitted_to_lexicons(
+    settings: TrainerSettings,
+    examples: Iterable[Example],
+    lexicons: Mapping[str, Arrays],
+    files: Mapping[str, str | Path],
+) -> TrainerSettings:
+    """Print how often each lexicon matches the training text, and warn of one that never does.
+
+    If most entries occur just once, they were taken from this text. They then earn trust without
+    `member_dropout`, and new text will hold as many values that they lack.
+    """
     templates = parse_templates(f"lexicon:{name}[0]" for name in lexicons)
     featurizer = Featurizer(templates, {}, lexicons=lexicons)
-    matches, n_words = np.zeros(len(lexicons), int), 0
+    matches: list[Counter[int]] = [Counter() for _ in lexicons]
+    n_words = 0
     for group in groups(examples):
         docs = [example.predicted for example in group]
         tokens = np.concatenate([doc.to_array(["ORTH", "SENT_START"]) for doc in docs])
-        batch = featurizer.batch(tokens, list(map(len, docs)), partial(spell_from, docs), width=0)
-        matches += np.isin(batch.token_attributes, MATCH_STARTS).sum(axis=0)
+        batch = featurizer.batch(
+            Tokens(tokens, list(map(len, docs)), partial(spell_from, docs)), width=0
+        )
+        lowers = np.asarray(batch.words.attributes)[batch.entries, 0]
+        for counts, marks in zip(matches, batch.token_attributes.T, strict=True):
+            starts = np.flatnonzero(np.isin(marks, MATCH_STARTS))
+            counts.update(np.add.reduceat(lowers * (marks != 0), starts).tolist())
         n_words += batch.n_tokens
-    for name, count in zip(lexicons, matches.tolist(), strict=True):
+    for name, count in zip(lexicons, map(Counter.total, matches), strict=True):
         found = f"{count:,} match{'es' * (count != 1)}"
         print(f"Lexicon '{name}': {found} in {n_words:,} words of training text", flush=True)
         if n_words and not count:
@@ -143,3 +157,7 @@ def report_lexicons(
                 f"learn to use it. Check that {files[name]} has one entry a line and nothing "
                 "else, and label some text that holds its entries."
             )
+    once = sum(count == 1 for counts in matches for count in counts.values())
+    share = once / max(1, sum(len(lexicon["phrases"]) for lexicon in lexicons.values()))
+    hidden = max(settings.match_dropout, min(share, _HIDDEN))
+    return replace(settings, match_dropout=hidden, member_dropout=0.0) if share > 0.5 else settings

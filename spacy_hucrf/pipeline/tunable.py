@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from thinc.api import Model, chain, expand_window, with_array
 from thinc.types import Floats2d
 
-from ..errors import HucrfError
+from ..base.errors import HucrfError
 
 
 def build_tunable_vectors(

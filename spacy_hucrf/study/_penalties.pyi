@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from ..training._update import Penalty
+from ..kernels.training._update import Penalty
 
 class Penalties(Penalty):
     def __init__(self, settings: SimpleNamespace, H: int, longest: int) -> None: ...

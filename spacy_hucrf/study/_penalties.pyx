@@ -1,11 +1,9 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-# cython: initializedcheck=False, auto_pickle=False
 """Penalties that gave no gain on dev data, and are off by default."""
 
 from libc.string cimport memcpy, memset
 
-from .._vector cimport Arena, Ops, current_ops
-from ..training._update cimport Penalty, Update
+from ..kernels._vector cimport Arena, Ops, current_ops
+from ..kernels.training._update cimport Penalty, Update
 
 
 cdef class Penalties(Penalty):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from .._rows import Block
+from ..kernels._rows import Block
 
 def contrastive_divergence(
     theta: Block, bias: Block, rows: np.ndarray, hidden: int, rate: float, seed: int

@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-# cython: initializedcheck=False, auto_pickle=False
 """Contrastive divergence (Hinton 2002) for an RBM whose visible layer is a token's features.
 
 Each template is one softmax unit over its features. Those are too many to reconstruct exactly, so
@@ -11,9 +9,9 @@ from libc.math cimport expf
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
-from .._features cimport draw
-from .._rows cimport Block
-from .._vector cimport Arena, Ops, current_ops
+from ..kernels._features cimport draw
+from ..kernels._rows cimport Block
+from ..kernels._vector cimport Arena, Ops, current_ops
 
 cdef int PROPOSALS = 3
 

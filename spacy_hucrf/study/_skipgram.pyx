@@ -1,4 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """One pass of multi-sense skip-gram over a shard. skipgram.py documents the arrays."""
 
 from libc.math cimport expf, sqrtf

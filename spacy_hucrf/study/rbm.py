@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._features import Batch
+from ..kernels._features import Batch
 from ..model.hucrf import Hucrf
 from ._rbm import contrastive_divergence
 

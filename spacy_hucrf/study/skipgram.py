@@ -7,7 +7,7 @@ by k-means at the end. Training is sequential, so a seed gives one result.
 
 import numpy as np
 
-from .. import progress
+from ..base import progress
 from ..clusters.kmeans import kmeans, unit
 from ..clusters.projection import Projection
 from ..clusters.senses import Clustering, Senses, Window

@@ -1,9 +1,7 @@
 """Where the files of a run are, from the project's folder."""
 
 from pathlib import Path
-from typing import NamedTuple
-
-COMPONENT = "hucrf_tagger"
+from typing import Any, NamedTuple
 
 
 class Training(NamedTuple):
@@ -12,35 +10,35 @@ class Training(NamedTuple):
     model: Path
 
 
+def _at(pattern: str) -> Any:
+    """A path in which {} stands for the run's name."""
+    return property(lambda run: Path(pattern.format(run.name)))
+
+
 class Layout:
     name: str
 
-    @property
-    def work(self) -> Path:
-        return Path("work", self.name)
+    work: Path = _at("work/{}")
+    saved: Path = _at("work/{}/settings.json")
+    parts: Path = _at("work/{}/corpus")
+    fitted: Path = _at("work/{}/fitted.json")  # the preset and tokenizer that suit the data
+    config: Path = _at("work/{}/config.cfg")
+    shards: Path = _at("work/{}/shards")
+    clusters: Path = _at("work/{}/clusters")
+    embedding: Path = _at("work/{}/vectors")
+    theta: Path = _at("work/{}/theta.hucrf")
+    taught: Path = _at("work/{}/taught")
+    checks: Path = _at("work/{}/checks.json")
+    held_out: Path = _at("work/{}/held-out.spacy")
+    refitted: Path = _at("work/{}/model-all")
+    model: Path = _at("training/{}/model-best")
+    metrics: Path = _at("metrics/{}.json")
+    suspects: Path = _at("metrics/{}.suspects.jsonl")
+    report: Path = _at("metrics/{}.html")
+    edited: Path = _at("edited/{}")  # copies of the outputs that the user had changed
 
     def part(self, part: str) -> Path:
-        return self.work / "corpus" / f"{part}.spacy"
-
-    @property
-    def shards(self) -> Path:
-        return self.work / "shards"
-
-    @property
-    def clusters(self) -> Path:
-        return self.work / "clusters"
-
-    @property
-    def embedding(self) -> Path:
-        return self.work / "vectors"
-
-    @property
-    def theta(self) -> Path:
-        return self.work / "theta.hucrf"
-
-    @property
-    def config(self) -> Path:
-        return self.work / "config.cfg"
+        return self.parts / f"{part}.spacy"
 
     @property
     def alone(self) -> Training:
@@ -48,38 +46,6 @@ class Layout:
         return Training(self.config, self.work / "training.jsonl", self.work / "model-alone")
 
     @property
-    def taught(self) -> Path:
-        return self.work / "taught"
-
-    @property
     def student(self) -> Training:
         names = "student.cfg", "student.jsonl", "model-student"
         return Training(*(self.work / name for name in names))
-
-    @property
-    def checks(self) -> Path:
-        return self.work / "checks.json"
-
-    @property
-    def held_out(self) -> Path:
-        return self.work / "held-out.spacy"
-
-    @property
-    def refitted(self) -> Path:
-        return self.work / "model-all"
-
-    @property
-    def suspects(self) -> Path:
-        return Path("metrics", f"{self.name}.suspects.jsonl")
-
-    @property
-    def model(self) -> Path:
-        return Path("training", self.name, "model-best")
-
-    @property
-    def metrics(self) -> Path:
-        return Path("metrics", f"{self.name}.json")
-
-    @property
-    def report(self) -> Path:
-        return Path("metrics", f"{self.name}.html")

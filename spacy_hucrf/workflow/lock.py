@@ -1,48 +1,58 @@
 """One run at a time under a name.
 
-Each step is a process of its own, so the name is held by the `spacy project run` above them. A
-claim is a file named after a process, and it lapses when that process ends, however it ends.
+A step holds a lock, which the system frees however the step ends. Each step is a process of its
+own, so between steps the name belongs to the `spacy project run` above them, while that lives.
 """
 
+import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+from filelock import FileLock, Timeout
 
-from ..errors import HucrfError
+from ..base.errors import HucrfError
+from ..base.stopping import when_ended
+
+_WAIT_SECONDS = 1  # a run that is being refused has the lock for a moment
 
 
 @contextmanager
 def holding(work: Path) -> Iterator[None]:
     """Claim the folder `work` for this step and the rest of its run, or refuse."""
-    folder, step = work / ".claims", psutil.Process()
-    ours = [folder / _name(process) for process in (step, *_runner(step))]
-    folder.mkdir(parents=True, exist_ok=True)
-    fresh = [claim for claim in ours if not claim.exists()]
-    for claim in fresh:  # before looking, so that of two runs at least one sees the other
-        claim.touch()
-    for claim in set(folder.iterdir()) - set(ours):
-        if _is_live(claim.name):
-            for own in fresh:
-                own.unlink(missing_ok=True)
-            raise HucrfError(
-                f"Another run is using the name {work.name!r} (process "
-                f"{claim.name.partition('-')[0]}). Wait for it to end, or give this one another "
-                "name with --vars.name."
-            )
-        claim.unlink(missing_ok=True)
+    work.mkdir(parents=True, exist_ok=True)
+    lock, record, step = FileLock(work / ".lock"), work / ".owner", psutil.Process()
+    owner = next(iter(runner(step)), step)
     try:
-        yield
+        lock.acquire(timeout=_WAIT_SECONDS)
+    except Timeout:
+        raise _in_use(work, _recorded(record)) from None
+    try:
+        if (other := _recorded(record)) not in (None, owner):
+            raise _in_use(work, other)
+        record.write_text(f"{owner.pid} {owner.create_time()}")
+        if owner != step:  # spaCy does not pass a signal on to its step
+            when_ended(owner.pid, lambda: os.kill(os.getpid(), signal.SIGTERM))
+        try:
+            yield
+        finally:
+            if owner == step:
+                record.unlink(missing_ok=True)
     finally:
-        ours[0].unlink(missing_ok=True)
+        lock.release()
 
 
-def _name(process: psutil.Process) -> str:
-    return f"{process.pid}-{process.create_time():.0f}"  # since ids are used again
+def _in_use(work: Path, owner: psutil.Process | None) -> HucrfError:
+    which = f" (process {owner.pid})" if owner else ""
+    return HucrfError(
+        f"Another run is using the name {work.name!r}{which}. Wait for it to end, or give this "
+        "one another name with --vars.name."
+    )
 
 
-def _runner(step: psutil.Process) -> list[psutil.Process]:
+def runner(step: psutil.Process) -> list[psutil.Process]:
     """The project command that started this step, if one did. A launcher may stand between."""
     with suppress(psutil.Error):
         for process in step.parents()[:2]:
@@ -53,11 +63,12 @@ def _runner(step: psutil.Process) -> list[psutil.Process]:
     return []
 
 
-def _is_live(name: str) -> bool:
-    try:
-        pid, started = map(int, name.split("-"))
-        process = psutil.Process(pid)
-        same = abs(process.create_time() - started) < 2  # the system's clock may be adjusted
-        return same and process.status() != psutil.STATUS_ZOMBIE
-    except (ValueError, psutil.Error):
-        return False
+def _recorded(record: Path) -> psutil.Process | None:
+    """The owner, if it lives. Ids are used again, and the system's clock may be adjusted."""
+    with suppress(OSError, ValueError, psutil.Error):
+        pid, started = record.read_text().split()
+        process = psutil.Process(int(pid))
+        same = abs(process.create_time() - float(started)) < 2
+        if same and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None

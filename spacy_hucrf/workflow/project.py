@@ -1,4 +1,4 @@
-"""Writes a new project from the variables and the template in this package.
+"""Writes a new project from the variables, the steps and the template in this package.
 
 `python -m spacy_hucrf.workflow.project > project.yml` renews the checkout's copy.
 """
@@ -9,24 +9,39 @@ import textwrap
 from dataclasses import fields
 from pathlib import Path
 
-from .. import storage
-from ..errors import HucrfError
-from ..recipe import PRESETS
+from ..base.errors import HucrfError
+from ..base.outputs import atomic
+from ..learning.recipe import PRESETS
+from .steps import STEPS
+from .steps.preparing import corpus
 from .variables import Variables
 
 TEMPLATE = Path(__file__).parent / "template"
+_COMMAND = """
+  - name: {name}
+    help: "{help}"
+    script:
+      - python -m spacy hucrf step {name} --corpus=${{vars.corpus}} --name=${{vars.name}}
+"""
 
 
 def project_yml() -> str:
     lines, arguments = [], []
     for variable in fields(Variables):
         lines += _wrapped(variable.metadata["comment"], "  # ")
-        default = variable.metadata.get("written", variable.default)
-        lines.append(f"  {variable.name}: {json.dumps(default)}")
+        lines.append(f"  {variable.name}: {json.dumps(variable.default)}")
         arguments.append(f'"{variable.name}=${{vars.{variable.name}}}"')
     text = (TEMPLATE / "project.yml.in").read_text("utf-8")
-    text = text.replace("@VARIABLES@", "\n".join(lines))
-    return text.replace("@ARGUMENTS@", "\n".join(_wrapped(" ".join(arguments), " " * 8)))
+    commands = (_COMMAND.format(name=name, help=step.__doc__) for name, step in STEPS.items())
+    for mark, part in {
+        "@VARIABLES@": "\n".join(lines),
+        "@STEPS@": "\n".join(f"    - {name}" for name in STEPS),
+        "@HELP@": str(corpus.__doc__),
+        "@ARGUMENTS@": "\n".join(_wrapped(" ".join(arguments), " " * 8)),
+        "@COMMANDS@": "".join(commands),
+    }.items():
+        text = text.replace(mark, part)
+    return text
 
 
 def _wrapped(text: str, indent: str) -> list[str]:
@@ -48,7 +63,7 @@ def init_project(folder: Path) -> list[Path]:
         )
     missing = [path for path in files if not path.exists()]
     for path in missing:
-        with storage.atomic(path) as draft:
+        with atomic(path) as draft:
             draft.write_bytes(files[path])
     return missing
 

@@ -2,28 +2,31 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from packaging.version import InvalidVersion, Version
 from spacy import util
 
-from .. import storage
+from ..base.checks import one_of, whole
+from ..base.errors import HucrfError
+from ..base.records import write_record
 from ..corpus.labelled import ReadOptions
 from ..corpus.labelled.options import parse_options
 from ..corpus.language import Tokenizing
 from ..corpus.named import CORPORA, PARTS
-from ..errors import HucrfError
-from ..hub.model import PREFIX
-from ..judge.folds import MAX_FOLDS
-from ..pretrain.settings import PretrainSettings
-from ..targets import TARGETS
-from ..teach.settings import MAX_WORDS, TeachSettings
-from ..teach.teachers import pipeline_folder
+from ..learning.pretrain.settings import PretrainSettings
+from ..learning.teach.settings import MAX_WORDS
+from ..learning.teach.teachers import pipeline_folder
+from ..model.hub.model import PREFIX
+from ..model.targets import ENTS, TARGETS, Target, target_named
+from ..tools.judge.folds import MAX_FOLDS
+from ..tools.shipping.package import module_name, wheel_name
+from .edits import RunStamps
 from .layout import Layout
+from .typed import spells
 from .variables import AUTO, MINE, NO_TEACHER, Variables
 
 # --vars.pretrain: (the clustering method, the objective that θ is trained for)
@@ -37,24 +40,40 @@ SYSTEMS: dict[str, tuple[str | None, str | None]] = {
     "none": (None, None),
 }
 LANGUAGE_MODELS = ("cw", "hlbl")
-CONFIGS = Path("configs")
-_VARIABLE_OF_FLAG = {
-    "raw": "raw",
-    "raw-encoding": "raw_encoding",
-    "lang": "lang",
-    "teacher-labels": "teacher_labels",
+CONFIGS, PACKAGES = Path("configs"), Path("packages")
+SUMMARY = "train.json"
+# Those that may take the place of the language's own, as blocks of a config.
+TOKENIZERS = {
+    "whitespace": {"@tokenizers": "spacy_hucrf.Whitespace.v1"},
+    "characters": {"@tokenizers": "spacy.zh.ChineseTokenizer", "segmenter": "char"},
+    "jieba": {"@tokenizers": "spacy.zh.ChineseTokenizer", "segmenter": "jieba"},
 }
+
+
+class Summary(NamedTuple):
+    """What the config and the clusters need to know of the training part."""
+
+    lengths: list[int]  # of each Doc
+    labels: list[str]
+    cautions: Sequence[str] = ()
+    cross_validated: bool = False  # then there is no test part
+    refitted: bool = False  # whether the last model is trained on "all", which is train and dev
+    templated: bool = False  # whether the dev part took whole templates from the training part
 
 
 @dataclass(frozen=True)
 class Settings(Variables, Layout):
     """Paths are relative to the project's folder, where weasel runs every step."""
 
+    target: Target = Target("")  # until the corpus has said which  # noqa: RUF009
+    preset_is_open: bool = False  # whether the data may yet choose another
+    tokenizer: str = ""  # one of TOKENIZERS, if the data has chosen it
+
     @classmethod
     def from_vars(cls, given: Mapping[str, str]) -> "Settings":
-        defaults = asdict(cls())
+        defaults = asdict(Variables())
         for name in given:
-            _choose("A variable", name, defaults)
+            one_of(defaults).check("A variable", name)
         values = {name: _typed(name, text, defaults[name]) for name, text in given.items() if text}
         settings = cls(**values)._filled()
         settings._check()
@@ -62,26 +81,41 @@ class Settings(Variables, Layout):
 
     @classmethod
     def load(cls, name: str) -> "Settings":
-        path = cls(name=name).work / "settings.json"
+        path = cls(name=name).saved
         if not path.is_file():
             raise HucrfError(f"{path} is missing. Run the step `corpus` first, or `all`.")
-        return cls(**json.loads(path.read_bytes()))
+        saved = json.loads(path.read_bytes())
+        return cls(**saved | {"target": TARGETS[saved["target"]]})
+
+    def for_step(self, typed: Mapping[str, str]) -> "Settings":
+        """Refuse variables that the step would ignore, because `corpus` has recorded others."""
+        defaults = asdict(Variables())
+        for name in sorted(typed.keys() & defaults.keys() - {"force", "name"}):
+            text, recorded = typed[name], getattr(self, name)
+            same = spells(text, str(recorded)) or text in ("", AUTO)
+            if not same and _typed(name, text, defaults[name]) != recorded:
+                raise HucrfError(
+                    f"--vars.{name} is {text!r}, but the step `corpus` has recorded {recorded!r} "
+                    f"for the name {self.name!r}. Run `all` with your variables: it skips whatever "
+                    "they leave unchanged."
+                )
+        return replace(self, force=_typed("force", typed.get("force") or str(self.force), False))
 
     def save(self) -> None:
-        with storage.atomic(self.work / "settings.json") as draft:
-            draft.write_text(json.dumps(asdict(self), indent=2))
+        write_record(asdict(self), self.saved)
 
     def __str__(self) -> str:
-        return "\n".join(f"  {name:<16}{x}" for name, x in asdict(self).items() if x != "")
+        values = asdict(self) | {"preset": "" if self.preset_is_open else self.preset}
+        shown = (name for name in asdict(Variables()) if values[name] != "")
+        return "\n".join(f"  {name:<16}{values[name]}" for name in shown)
 
     def _filled(self) -> "Settings":
-        _choose("--vars.corpus", self.corpus, [*CORPORA, MINE])
+        one_of([*CORPORA, MINE]).check("--vars.corpus", self.corpus)
         if self.corpus == MINE:
             if not self.train:
                 raise HucrfError("--vars.corpus mine needs a labelled file: --vars.train FILE.")
-            target, lang = self.target or "ents", self.lang or "en"
-            _choose("--vars.target", target, TARGETS)
-            preset = TARGETS[target].preset
+            target, lang = target_named(self.target or ENTS, "--vars.target"), self.lang or "en"
+            preset = target.preset
         else:
             named = CORPORA[self.corpus]
             target, lang, preset = named.target, named.lang, named.preset
@@ -97,25 +131,24 @@ class Settings(Variables, Layout):
             target=target,
             lang=lang,
             preset=self.preset or preset,
+            preset_is_open=self.corpus == MINE and not self.preset,
         )
 
     def _check(self) -> None:
         """Refuse now what would otherwise fail only after the long steps."""
         check_release(self.name, self.version, "--vars.")
-        _choose("--vars.pretrain", self.pretrain, SYSTEMS)
-        _choose("--vars.preset", self.preset, sorted(path.stem for path in CONFIGS.glob("*.cfg")))
+        one_of(SYSTEMS).check("--vars.pretrain", self.pretrain)
+        presets = sorted(path.stem for path in CONFIGS.glob("*.cfg"))
+        one_of(presets).check("--vars.preset", self.preset)
         for name in ("data_dir", *PARTS, "raw", "code"):
             if (path := getattr(self, name)) and not Path(path).exists():
                 raise HucrfError(
                     f"--vars.{name}: {path} does not exist. A relative path starts at {Path.cwd()}."
-                    + " Write / for each \\, which spaCy misreads." * (not path.isprintable())
                 )
         PretrainSettings(max_rows=self.max_rows or 1)
         self.read_options()
-        if self.folds == 1 or self.folds > MAX_FOLDS:
-            raise HucrfError(f"--vars.folds must be 0, or from 2 to {MAX_FOLDS}.")
-        if self.teacher_words > MAX_WORDS:
-            raise HucrfError(f"--vars.teacher_words can be at most {MAX_WORDS:,}.")
+        whole(2, MAX_FOLDS).or_else(0, "0").check("--vars.folds", self.folds)
+        whole(0, MAX_WORDS).check("--vars.teacher_words", self.teacher_words)
         if self.teacher_labels and self.teacher in (AUTO, NO_TEACHER):
             raise HucrfError("--vars.teacher_labels needs a teacher. Name it with --vars.teacher.")
         if self.pretrain == "vectors" and not (self.language_model or self.pipeline):
@@ -138,16 +171,24 @@ class Settings(Variables, Layout):
     def read_options(self) -> ReadOptions:
         return parse_options(self.convert, "--vars.convert")
 
-    def teach_settings(self) -> TeachSettings:
-        return TeachSettings(
-            self.teacher,
-            self.target,
-            self.lang,
-            self.teacher_words,
-            self.teacher_labels,
-            self.raw_encoding,
-            self.seed,
-        )
+    @property
+    def stamps(self) -> RunStamps:
+        return RunStamps(self.work, self.force, layout=self)
+
+    @property
+    def summary(self) -> Summary:
+        if not (path := self.parts / SUMMARY).is_file():
+            raise HucrfError(f"{path} is missing. Run the step `corpus`, or `all`.")
+        return Summary(**json.loads(path.read_bytes()))
+
+    @property
+    def wheel(self) -> Path:
+        bundle = f"{module_name(self.lang, self.name)}-bundle" if self.bundle else ""
+        return PACKAGES / bundle / wheel_name(self.lang, self.name, self.version)
+
+    @property
+    def raw_text(self) -> list[Path]:
+        return [Path(self.raw)] if self.raw else []
 
     @property
     def teaches(self) -> bool:
@@ -181,27 +222,25 @@ class Settings(Variables, Layout):
         return pipeline_folder(self.vectors)
 
     @property
+    def recipe(self) -> str:
+        """A line that names what the data may have chosen."""
+        other = " To choose another, pass --vars.preset." * self.preset_is_open
+        cut = f" Tokenizer: {self.tokenizer}, which suits your tokens." * bool(self.tokenizer)
+        return f"Preset: {self.preset}.{other}{cut}"
+
+    @property
     def preset_file(self) -> Path:
         return CONFIGS / f"{self.preset}.cfg"
 
     @property
     def tokenizing(self) -> Tokenizing:
-        return Tokenizing.of(self.preset_file, self.lang, self.code_file)
+        return Tokenizing.of(
+            self.preset_file, self.lang, self.code_file, TOKENIZERS.get(self.tokenizer)
+        )
 
     @property
     def code_file(self) -> Path | None:
         return Path(self.code) if self.code else None
-
-
-@contextmanager
-def naming_variables() -> Iterator[None]:
-    """Reword errors about raw text and teachers, whose cures name the flags of their commands."""
-    try:
-        yield
-    except HucrfError as error:
-        flags = rf"--({'|'.join(_VARIABLE_OF_FLAG)})(?![\w-])"
-        text = re.sub(flags, lambda flag: f"--vars.{_VARIABLE_OF_FLAG[flag[1]]}", str(error))
-        raise type(error)(text) from None
 
 
 def check_release(name: str, version: str, prefix: str) -> None:
@@ -217,14 +256,9 @@ def check_release(name: str, version: str, prefix: str) -> None:
         raise HucrfError(f"{prefix}version must be like 1.2.0, not {version!r}.") from None
 
 
-def _choose(what: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise HucrfError(f"{what} must be one of {', '.join(choices)}, not {value!r}.")
-
-
 def _typed(name: str, text: str, default: object) -> Any:
     if isinstance(default, bool):
-        _choose(f"--vars.{name}", text.lower(), ("true", "false"))
+        one_of(("true", "false")).check(f"--vars.{name}", text.lower())
         return text.lower() == "true"
     if isinstance(default, int):
         if not re.fullmatch("[0-9]{1,9}", text):

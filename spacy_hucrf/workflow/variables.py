@@ -9,9 +9,8 @@ MINE = "mine"
 AUTO, NO_TEACHER = "auto", "none"
 
 
-def _variable(default: Any, comment: str = "", **more: Any) -> Any:
-    """more: `written`, if project.yml has another default than a project that lacks the variable"""
-    return field(default=default, metadata={"comment": comment, **more})
+def _variable(default: Any, comment: str = "") -> Any:
+    return field(default=default, metadata={"comment": comment})
 
 
 @dataclass(frozen=True)
@@ -45,23 +44,21 @@ class Variables:
         "cca", "cca, cw, hlbl, none, hf:MODEL for a transformer's subword vectors, or a pipeline"
     )
     teacher: str = _variable(
-        NO_TEACHER,  # a project of version 0.1 has no such step
+        AUTO,
         "What labels the raw text for a second model: hf:MODEL, a spaCy pipeline, an annotated "
         "file, self or none. auto is self where there is raw text and few labels.",
-        written=AUTO,
     )
     teacher_words: int = _variable(
         0, "The most words that it labels. 0 is the default of `hucrf teach`."
     )
     teacher_labels: str = _variable("", 'Its labels as yours, as in "PERSON=PER,GPE=LOC".')
     folds: int = _variable(
-        0,  # a project of version 0.1 has no such steps
+        5,
         "For cross-validation. It finds suspect labels, and gives the score where there are few "
         "labels and no test file. 0 does without.",
-        written=5,
     )
     preset: str = _variable(
-        "", "A file in configs/, less its suffix. By default from the corpus, else from the target."
+        "", "A file in configs/, less its suffix. By default, the one that suits the data."
     )
     code: str = _variable("", "A Python file that registers word attributes or extensions.")
     seed: int = _variable(0)

@@ -5,7 +5,8 @@ import pytest
 from scipy.special import xlogy
 from sklearn.metrics import adjusted_rand_score
 
-from spacy_hucrf import HucrfError, storage
+from spacy_hucrf import HucrfError
+from spacy_hucrf.base import storage
 from spacy_hucrf.clusters.brown import merge_words
 from spacy_hucrf.clusters.browse import Clusters
 from spacy_hucrf.clusters.build import cluster, open_text

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from spacy_hucrf import HucrfError, storage
+from spacy_hucrf import HucrfError
+from spacy_hucrf.base import storage
 from spacy_hucrf.cli import app
 from spacy_hucrf.clusters import build
 from spacy_hucrf.clusters.browse import Clusters

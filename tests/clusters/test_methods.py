@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
-from spacy_hucrf import storage
+from spacy_hucrf.base import storage
 from spacy_hucrf.clusters.browse import Clusters
 from spacy_hucrf.clusters.build import cluster, open_text, project_words
 from spacy_hucrf.clusters.lexicon import FIRST_WORD

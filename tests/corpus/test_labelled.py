@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 import spacy_hucrf.cli  # noqa: F401
 from spacy_hucrf import HucrfError
+from spacy_hucrf.corpus.decoding import MAX_LINE
 from spacy_hucrf.corpus.labelled import ReadOptions, read, read_labelled, split_docs, write_docs
-from spacy_hucrf.corpus.labelled.source import MAX_LINE
 
 CLEAN = "Zoë\tB-PER\nLee\tI-PER\nleft\tO\n\nin\tO\nOslo\tB-LOC\n"
 EXPECTED = ["Zoë/B-PER Lee/I-PER left/O", "in/O Oslo/B-LOC"]
@@ -315,7 +315,7 @@ def test_convert_keeps_gold_tokens_and_unknown_labels_for_training(tmp_path):
 
 
 def sentences(count):
-    return [Doc(NLP.vocab, words=["number", str(i)]) for i in range(count)]
+    return [Doc(NLP.vocab, words=["number", "x" * (i + 1)]) for i in range(count)]
 
 
 def texts(parts):

@@ -11,7 +11,7 @@ import spacy
 import toy
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from spacy.vocab import Vocab
 
 from spacy_hucrf import Estimator, HucrfError
@@ -108,6 +108,49 @@ def test_clone_search_and_joblib(X):
         assert twin.predict_marginals(X[:1])[0][0] == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("length", [None, 2], ids=["ragged", "even"])
+def test_cross_val_predict_gives_each_sentence_its_folds_tags(length):
+    X, y = [own[:length] for own in DICTS], [own[:length] for own in Y]
+    folds = KFold(3, shuffle=True, random_state=0)
+    found = cross_val_predict(Estimator(), X, y, cv=folds)
+    for train, test in folds.split(X):
+        model = Estimator().fit([X[i] for i in train], [y[i] for i in train])
+        assert found[test].tolist() == model.predict([X[i] for i in test])
+
+
+@pytest.mark.parametrize("X", [WORDS, DICTS], ids=["words", "dicts"])
+@pytest.mark.parametrize("given", [None, {"margin": 1}])
+def test_a_search_reaches_the_trainers_settings(X, given):
+    model = Estimator(lang="xx", epochs=2, trainer=given)
+    best = GridSearchCV(model, {"trainer__dropout": np.array([0.25])}, cv=2).fit(X, Y)
+    settings = best.best_estimator_._crf.settings
+    assert (settings.dropout, settings.margin == 1) == (0.25, bool(given))
+    assert model.set_params(trainer__dropout=0.5).get_params()["trainer__dropout"] == 0.5
+    assert given in (None, {"margin": 1})
+    with pytest.raises(HucrfError, match="no trainer setting 'dropuot'"):
+        model.set_params(trainer__dropuot=0.5).fit(X, Y)
+
+
+def test_dev_data_is_scored_and_single_sentences_are_tagged():
+    dev = DICTS[:2], [Y[0], ["?"] * len(Y[1])]
+    model, plain = Estimator().fit(DICTS, Y, X_dev=dev[0], y_dev=dev[1]), Estimator().fit(DICTS, Y)
+    assert (model.dev_score_, plain.dev_score_) == (len(Y[0]) / len(Y[0] + Y[1]), None)
+    assert model.predict_single(DICTS[0]) == Y[0] and model.predict_single([]) == []
+    assert [model.predict_marginals_single(DICTS[0])] == plain.predict_marginals(DICTS[:1])
+    with pytest.raises(HucrfError, match="both X_dev and y_dev"):
+        model.fit(DICTS, Y, X_dev=DICTS)
+    with pytest.raises(HucrfError, match="X_dev has 2 sentences"):
+        model.fit(DICTS, Y, DICTS[:2], Y)
+
+
+def test_changing_the_list_of_classes_leaves_the_model_alone():
+    model = Estimator().fit(DICTS, Y)
+    before = list(model.classes_), model.predict_marginals(DICTS[:2])
+    model.classes_.sort(reverse=True)
+    model.classes_.remove("O")
+    assert (model.classes_, model.predict_marginals(DICTS[:2])) == before
+
+
 def test_raw_text_and_a_saved_pipeline(scratch):
     raw = [[*map(str, doc)] for doc in toy.references(Vocab(), 600, seed=1)]
     model = Estimator(raw=raw, lang="xx").fit(WORDS, Y)
@@ -146,5 +189,7 @@ def test_bad_input(settings, X, y, message):
 def test_it_must_be_fitted_and_is_imported_on_demand():
     with pytest.raises(NotFittedError):
         Estimator().predict(WORDS)
-    script = "import sys, spacy_hucrf.bulk.run; assert not {'sklearn', 'scipy'} & set(sys.modules)"
+    script = (
+        "import sys, spacy_hucrf.tools.bulk.run; assert not {'sklearn', 'scipy'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", script], check=True)

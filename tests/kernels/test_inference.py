@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
-from spacy_hucrf import _lattice
 from spacy_hucrf._decode import Chain, Moves
-from spacy_hucrf._vector import use_instruction_set
+from spacy_hucrf.kernels import _lattice
+from spacy_hucrf.kernels._vector import use_instruction_set
 from spacy_hucrf.model.scheme import Scheme
 
 ALGORITHMS = pytest.mark.parametrize("algorithm", ["likelihood", "perceptron"])
@@ -26,8 +26,8 @@ ALL_VIEWS = [
 def test_the_chain_agrees_with_enumeration(instruction_set, algorithm, masked, shape):
     model, batch = naive.random_model(*shape, algorithm=algorithm)
     paths, scores = naive.enumerate_paths(model, batch)
-    K, decoder = model.scheme.K, model.decoder
-    emissions = decoder.scorer.emissions(batch)
+    K, predictor = model.scheme.K, model.predictor
+    emissions = predictor.scorer.emissions(batch)
     if masked:
         allowed = np.random.default_rng(0).random((3, K)) < 0.5
         allowed[range(3), paths[scores.argmin()]] = True
@@ -35,8 +35,8 @@ def test_the_chain_agrees_with_enumeration(instruction_set, algorithm, masked, s
         kept = allowed[range(3), paths].all(1)
         paths, scores = paths[kept], scores[kept]
 
-    best = decoder.chain.viterbi(emissions.copy(), batch.bounds)
-    marginals, steps, log_z = _lattice.marginals(decoder.chain, emissions, batch.bounds, best)
+    best = predictor.chain.viterbi(emissions.copy(), batch.bounds)
+    marginals, steps, log_z = _lattice.marginals(predictor.chain, emissions, batch.bounds, best)
 
     p = np.exp(scores - logsumexp(scores))
     assert best.tolist() == paths[scores.argmax()].tolist()
@@ -80,7 +80,7 @@ def test_folded_rows_equal_the_sum_over_features(instruction_set, algorithm, hid
     weights = naive.weights_of(model) | {"extra": extra}
     a = np.zeros((len(words), model.width), np.float32)
 
-    emissions = model.decoder.scorer.emissions(batch, extra, a)
+    emissions = model.predictor.scorer.emissions(batch, extra, a)
 
     a = a[:, :hidden]
     assert_allclose(a, naive.activations(model, batch, weights), atol=0.01)  # 16-bit rows
@@ -108,7 +108,7 @@ def test_huge_weights_stay_finite(instruction_set):
     model, batch = naive.random_model(2, True, 1024)
     model.parameters.theta.values[:] *= 1e4
     model.parameters.V.values[:] *= 1e4
-    emissions, chain = model.decoder.scorer.emissions(batch), model.decoder.chain
+    emissions, chain = model.predictor.scorer.emissions(batch), model.predictor.chain
     path = chain.viterbi(emissions.copy(), batch.bounds)
     assert_allclose(_lattice.marginals(chain, emissions, batch.bounds, path)[0].sum(1), 1)
 
@@ -123,7 +123,7 @@ def test_successors_with_a_gap_are_refused(successors):
 
 def test_arrays_that_do_not_fit_are_refused():
     model, batch = naive.random_model(2, True, 3)
-    chain, emissions = model.decoder.chain, model.decoder.scorer.emissions(batch)
+    chain, emissions = model.predictor.chain, model.predictor.scorer.emissions(batch)
     for bounds in ([], [0, 4], [1, 3], [0, 5, 3], [0, 0, 3]):
         with pytest.raises(ValueError):
             chain.viterbi(emissions, np.array(bounds, np.int32))

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 from spacy_hucrf._decode import BEAM, Chain, Moves
-from spacy_hucrf._lattice import confidences, marginals
+from spacy_hucrf.kernels._lattice import confidences, marginals
 from spacy_hucrf.model.scheme import Scheme
 
 BOUNDS = np.array([0, 1, 3, 12, 40], np.int32)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from spacy_hucrf._rows import Block
+from spacy_hucrf.kernels._rows import Block
 from spacy_hucrf.pipeline.gold import Gold, GoldMasks
 from spacy_hucrf.study._rbm import contrastive_divergence
 

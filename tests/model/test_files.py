@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from spacy_hucrf import storage
+from spacy_hucrf.base import storage
 from spacy_hucrf.model.compact import compacted
 from spacy_hucrf.model.files import dump_model, load_model
 
@@ -20,7 +20,7 @@ def model(request):
 
 def emissions(model):
     batch = naive.batch_of(model.featurizer, [[*naive.WORDS, "unseen"]], model.width)
-    return model.decoder.scorer.emissions(batch)[:, : model.scheme.K]
+    return model.predictor.scorer.emissions(batch)[:, : model.scheme.K]
 
 
 def test_a_loaded_model_scores_bit_for_bit_the_same(model):
@@ -45,9 +45,9 @@ def test_a_compact_model_scores_nearly_the_same(model):
 
 
 def test_new_labels_leave_the_old_states_their_scores(model):
-    names, before, moves = model.scheme.names, emissions(model), model.decoder.scores
+    names, before, moves = model.scheme.names, emissions(model), model.predictor.scores
     model.add_labels(["new"])
     old = [model.scheme.names.index(name) for name in names]
     assert_allclose(emissions(model)[:, old], before, atol=0.01)
-    now = np.vstack(model.decoder.scores)[np.ix_([*old, -2, -1], old)]
+    now = np.vstack(model.predictor.scores)[np.ix_([*old, -2, -1], old)]
     assert_allclose(now, np.vstack(moves), atol=1e-6)

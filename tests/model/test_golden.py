@@ -14,17 +14,17 @@ import numpy as np
 import pytest
 import toy
 
-from spacy_hucrf import storage
+from spacy_hucrf.base import storage
 from spacy_hucrf.clusters.build import cluster
 from spacy_hucrf.clusters.settings import ClusterSettings
 from spacy_hucrf.corpus.tokenize import tokenize
 from spacy_hucrf.executor import Executor
-from spacy_hucrf.features.featurizer import Featurizer
-from spacy_hucrf.features.templates import parse_templates
+from spacy_hucrf.learning.pretrain.config import TaggerConfig
+from spacy_hucrf.learning.pretrain.run import pretrain
+from spacy_hucrf.learning.pretrain.settings import PretrainSettings
+from spacy_hucrf.model.features.featurizer import Featurizer
+from spacy_hucrf.model.features.templates import parse_templates
 from spacy_hucrf.model.files import Theta
-from spacy_hucrf.pretrain.config import TaggerConfig
-from spacy_hucrf.pretrain.run import pretrain
-from spacy_hucrf.pretrain.settings import PretrainSettings
 
 GOLDEN = Path(__file__).parent / "golden" / "v1"
 MODELS = ["likelihood", "perceptron", "compact"]

@@ -16,18 +16,16 @@ import pytest
 from spacy_hucrf.clusters.browse import Clusters
 from spacy_hucrf.clusters.build import cluster
 from spacy_hucrf.clusters.labels import PseudoLabels
-from spacy_hucrf.clusters.settings import ClusterSettings
+from spacy_hucrf.clusters.settings import ClusterSettings, EmbedSettings
 from spacy_hucrf.corpus.shards import Shards
 from spacy_hucrf.corpus.tokenize import tokenize
 from spacy_hucrf.executor import Executor
-from spacy_hucrf.features.templates import parse_templates
-from spacy_hucrf.neural.folder import occurrence_vectors
-from spacy_hucrf.pretrain.config import TaggerConfig
-from spacy_hucrf.pretrain.run import pretrain
-from spacy_hucrf.pretrain.settings import PretrainSettings
+from spacy_hucrf.learning.pretrain.config import TaggerConfig
+from spacy_hucrf.learning.pretrain.run import pretrain
+from spacy_hucrf.learning.pretrain.settings import PretrainSettings
+from spacy_hucrf.model.features.templates import parse_templates
 from spacy_hucrf.study.language_models.embed import embed
-from spacy_hucrf.study.language_models.folder import MODEL
-from spacy_hucrf.study.language_models.settings import EmbedSettings
+from spacy_hucrf.study.language_models.folder import MODEL, occurrence_vectors
 
 GOLDEN = Path(__file__).parent / "golden" / "v1" / "folders"
 SENTENCES = [["cookb", "boilc", "stock", "potd"], ["clerkb", "lendc", "stock", "loand", "Zoë"]]

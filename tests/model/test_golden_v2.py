@@ -14,8 +14,8 @@ import pytest
 import toy
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from spacy_hucrf import storage
-from spacy_hucrf.features.subwords import SubwordTable
+from spacy_hucrf.base import storage
+from spacy_hucrf.model.features.subwords import SubwordTable
 from spacy_hucrf.pipeline import resources
 
 GOLDEN = Path(__file__).parent / "golden" / "v2"

@@ -188,7 +188,7 @@ def test_a_lexicon_finds_unseen_names_and_is_stored_in_the_model(tmp_path):
     path = tmp_path / "places.txt"
     path.write_text("\n".join([*toy.VALUES["LOC"], "la paz"]))
     nlp = toy.blank({"lexicons": {"places": str(path)}}, templates=["lexicon:places[0]"])
-    toy.train(nlp, toy.examples_of(nlp, toy.references(nlp.vocab, labels=["LOC"])))
+    toy.train(nlp, toy.examples_of(nlp, toy.references(nlp.vocab, labels=["LOC"])), 20)
     nlp.to_disk(tmp_path / "model")
     path.unlink()
     assert toy.ents(spacy.load(tmp_path / "model")("La Plata or La Paz")) == [("La Paz", "LOC")]
@@ -218,9 +218,9 @@ def test_text_without_spaces_or_case():
 @pytest.mark.parametrize(
     "settings, message",
     [
-        ({"target": "lemma"}, "ents, tag, pos or morph"),
-        ({"hidden": 0}, "from 1 to 1024"),
-        ({"hidden": 1025}, "from 1 to 1024"),
+        ({"target": "lemma"}, "one of ents, tag, pos, morph"),
+        ({"hidden": 0}, "from 1 to 1,024"),
+        ({"hidden": 1025}, "from 1 to 1,024"),
         ({"threads": 0}, "whole number from 1 to 256, not 0"),
         ({"annotated_labels": []}, "`annotated_labels` is empty"),
         ({"target": "tag", "spans_key": "x"}, 'need target = "ents"'),
@@ -235,7 +235,7 @@ def test_bad_settings_are_refused_at_once(settings, message):
 def test_bad_labels_are_refused():
     with pytest.raises(HucrfError, match="no ents labels"):
         toy.blank().initialize()
-    with pytest.raises(HucrfError, match="not a universal POS tag"):
+    with pytest.raises(HucrfError, match="not a Universal POS tag"):
         toy.pipe(toy.blank(target="pos")).add_label("NN")
     with pytest.raises(HucrfError, match="too many labels"):
         toy.train(toy.blank({"labels": [f"L{i}" for i in range(501)]}))

@@ -12,7 +12,7 @@ import toy
 from scipy.special import softmax
 from spacy.tokens import Doc, DocBin, Span
 
-from spacy_hucrf import storage
+from spacy_hucrf.base import storage
 from spacy_hucrf.model.files import dump_model
 
 WORDS = ["Ann", "met", "Bo", "met"]
@@ -145,34 +145,35 @@ def all_confidences(doc):
 
 
 @pytest.mark.parametrize("merge, split", [(True, False), (False, True), (True, True)])
-def test_confidences_are_none_after_retokenising(trained, merge, split):
+def test_confidences_outlast_retokenising(trained, merge, split):
     doc = toy.copy_of(trained, confidence=True)(toy.TEXT)
-    assert None not in all_confidences(doc)
+    tokens, spans = ([x._.hucrf_tagger_confidence for x in xs] for xs in (doc, doc.ents))
     with doc.retokenize() as retokenizer:
         if merge:
             retokenizer.merge(doc[:2])
         if split:
             retokenizer.split(doc[2], ["fl", "ew"], [(doc[2], 0)] * 2)
-    assert all_confidences(doc) == {None}
+    name = [min(tokens[:2])] if merge else tokens[:2]
+    assert [x._.hucrf_tagger_confidence for x in doc] == name + tokens[2:3] * split + tokens[2:]
+    assert [x._.hucrf_tagger_confidence for x in doc.ents] == spans
 
 
-def test_in_a_long_doc_the_moved_tokens_have_no_confidence(trained):
-    nlp = toy.copy_of(trained, confidence=True)
-    doc = nlp(Doc(nlp.vocab, toy.TEXT.split() * 400))
-    last = doc[-1]._.hucrf_tagger_confidence
-    with doc.retokenize() as retokenizer:
-        retokenizer.merge(doc[:2])
-        retokenizer.split(doc[702], ["fl", "ew"], [(doc[702], 0)] * 2)
-    assert {token._.hucrf_tagger_confidence for token in doc[:703]} == {None}
-    assert doc[-1]._.hucrf_tagger_confidence == last > 0
+@pytest.mark.parametrize("with_words", [False, True])
+def test_confidences_stored_by_tokens_alone_are_still_read(trained, with_words):
+    doc = toy.copy_of(trained, confidence=True)(toy.TEXT)
+    expected, stored = all_confidences(doc), doc.user_data["hucrf_tagger_confidence"]
+    del stored["token_starts"], stored["token_ends"]
+    stored |= {"words": doc.to_array("ORTH")} if with_words else {}
+    assert all_confidences(doc[2:].as_doc(copy_user_data=True)) == {None}
+    assert all_confidences(doc) == expected
 
 
 @pytest.mark.filterwarnings("ignore:.*W10[12]")
 def test_confidences_are_none_in_docs_made_from_others_and_for_other_spans(trained):
     doc = toy.copy_of(trained, confidence=True)(toy.TEXT)
-    made = [doc[:].as_doc(), doc[2:].as_doc(copy_user_data=True)]
+    made = [doc[:].as_doc(), *(x.as_doc(copy_user_data=True) for x in (doc[2:], doc[:2]))]
     made += [Doc.from_docs([doc]), Doc.from_docs([doc, doc])]
-    assert [all_confidences(other) for other in made] == [{None}] * 4
+    assert [all_confidences(other) for other in made] == [{None}] * 5
     others = [Span(doc, 0, 2, "LOC"), Span(doc, 0, 1, "PER"), Span(doc, 6, 7, "PER"), doc[7:7]]
     assert {span._.hucrf_tagger_confidence for span in others} == {None}
     assert all_confidences(doc.copy()) == all_confidences(doc) != {None}

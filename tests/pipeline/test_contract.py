@@ -11,8 +11,8 @@ from spacy.training import Example
 from spacy.vectors import Vectors
 
 from spacy_hucrf import HucrfError, HucrfWarning
-from spacy_hucrf.features.attributes import Forms
-from spacy_hucrf.features.vectors import N_SOURCE_COLUMNS, PipelineVectors, check_finite
+from spacy_hucrf.model.features.attributes import Forms
+from spacy_hucrf.model.features.vectors import N_SOURCE_COLUMNS, PipelineVectors, check_finite
 
 
 def test_a_scorer_gets_the_labels_and_the_spans_key(trained):
@@ -50,12 +50,13 @@ def test_the_model_can_be_excluded(trained):
     assert toy.ents(fresh(toy.TEXT)) == toy.ENTS
 
 
-@pytest.mark.filterwarnings("ignore:The data for")
 @pytest.mark.parametrize("rehearses", [False, True])
 def test_rehearsal_keeps_the_old_labels(rehearses):
     nlp = toy.blank()
     toy.train(nlp, toy.examples_of(nlp, toy.references(nlp.vocab, labels=["PER", "LOC"])))
     food = [doc for doc in toy.references(nlp.vocab, labels=["FOOD"]) if doc.ents]
+    for doc in food:
+        doc.user_data["hucrf_annotated_labels"] = list(toy.VALUES)
     raw = [doc.text for doc in toy.references(nlp.vocab, seed=1)]
     optimizer = nlp.resume_training()
     for _ in range(12):

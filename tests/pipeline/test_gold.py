@@ -6,13 +6,14 @@ from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 from spacy_hucrf import HucrfError
+from spacy_hucrf.model.targets import TARGETS
 from spacy_hucrf.pipeline import learning
 from spacy_hucrf.pipeline.gold import read_gold
 from spacy_hucrf.pipeline.reader import create_reader
 
 
 def taught(example, target="ents", spans_key=None):
-    gold, strings = read_gold(example, target, spans_key), example.reference.vocab.strings
+    gold, strings = read_gold(example, TARGETS[target], spans_key), example.reference.vocab.strings
     marks = zip(gold.labels.tolist(), gold.begins & (target == "ents"), gold.known, strict=True)
     return " ".join(
         "?" if not known else "^" * int(begins) + strings[label] if label else "O"
@@ -83,8 +84,9 @@ def test_a_negative_span_is_unlearned(algorithm):
     assert toy.ENTS[0] in found and toy.ENTS[1] not in found
 
 
-@pytest.mark.parametrize("annotated, kept", [(["LOC"], True), (None, False)])
-@pytest.mark.filterwarnings("ignore:.*will unlearn those")
+@pytest.mark.parametrize(
+    "annotated, kept", [(["LOC"], True), (None, True), (["LOC", "PER", "FOOD"], False)]
+)
 def test_a_label_is_added_from_data_that_marks_only_that_label(annotated, kept):
     nlp = toy.blank()
     toy.train(nlp, toy.examples_of(nlp, toy.references(nlp.vocab, labels=["PER", "FOOD"])))

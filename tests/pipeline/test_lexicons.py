@@ -11,9 +11,9 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from typer.testing import CliRunner
 
-from spacy_hucrf import HucrfError
+from spacy_hucrf import HucrfError, HucrfWarning
 from spacy_hucrf.cli import app
-from spacy_hucrf.features.lexicon_file import read_entries
+from spacy_hucrf.corpus.lexicons import read_entries
 
 SONGS = ["blue moon", "hello", "let it be", "yesterday", "fix you", "creep"]
 OTHERS = ["something nice", "music", "a little louder", "again", "with me", "outside"]
@@ -93,7 +93,7 @@ def test_entries_are_split_by_the_tokenizer_that_training_had(tmp_path):
     (tmp_path / "songs.txt").write_text("Oslo")
     toy.train(nlp, epochs=0)
     toy.pipe(nlp).set_lexicon("song", ["new_song"])
-    assert toy.pipe(nlp).predict([nlp.make_doc("new_song")]).batch.token_attributes.all()
+    assert toy.pipe(nlp).predict([nlp.make_doc("new_song")]).prediction.batch.token_attributes.all()
 
 
 def test_the_command_takes_rasas_lookup_table(tmp_path):
@@ -120,7 +120,65 @@ def test_lookup_tables_are_chosen_by_name(tmp_path):
 
 def test_a_match_is_hidden_whole_and_at_its_rate(tmp_path):
     nlp = trained(tmp_path)
-    batch = toy.pipe(nlp).predict([nlp.make_doc("let it be " * 1000)]).batch
-    toy.pipe(nlp)._crf.featurizer.extractor.hide_matches(batch, 0.2, 0.3, 0)
+    batch = toy.pipe(nlp).predict([nlp.make_doc("let it be")] * 1000).prediction.batch
+    toy.pipe(nlp).crf.featurizer.extractor.hide_matches(batch, 0.2, 0.3, 0)
     kept = batch.token_attributes.reshape(-1, 3) != 0
     assert np.array_equal(kept.all(1), kept.any(1)) and kept.mean() == pytest.approx(0.7, abs=0.05)
+
+
+@pytest.mark.parametrize("recase", [str, str.lower, str.upper, str.title])
+@pytest.mark.parametrize(
+    ("entry", "text"),
+    [
+        ("Norvik Freight Inc.", "Norvik Freight Inc."),
+        ("norvik freight inc.", "Norvik Freight Inc."),
+        ("St. Albans", "St. Albans"),
+        ("Gießen", "Gießen"),
+        ("GIESSEN", "Gießen"),
+        ("İzmir", "İzmir"),
+        ("Diyarbakır", "Diyarbakır"),
+        ("Αθήνα", "ΑΘΗΝΑ"),
+        ("Don't Stop", "Don’t Stop"),
+        ("U.S. Route 66", "U.S. Route 66"),
+        ("北京大学", "北京 大学"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The lexicon .song. matches nothing")
+def test_an_entry_matches_in_any_case_however_it_is_cut(tmp_path, entry, text, recase):
+    nlp = toy.train(trained(tmp_path), epochs=0)
+    toy.pipe(nlp).set_lexicon("song", [entry])
+    doc = nlp.make_doc(f"to {recase(text)} today")
+    marks = toy.pipe(nlp).predict([doc]).prediction.batch.token_attributes.ravel()
+    assert (marks != 0).tolist() == [False, *[True] * (len(doc) - 2), False]
+
+
+def test_words_do_not_run_together_to_match(tmp_path):
+    nlp = trained(tmp_path)
+    toy.pipe(nlp).set_lexicon("song", ["Ina", "the rapist"])
+    batch = toy.pipe(nlp).predict([nlp.make_doc("in a therapist")]).prediction.batch
+    assert not batch.token_attributes.any()
+
+
+@pytest.mark.parametrize(("n_listed", "repeats", "hidden"), [(20, 1, 0.8), (20, 2, 0), (60, 1, 0)])
+def test_a_list_made_from_the_training_data_is_trusted_less(tmp_path, n_listed, repeats, hidden):
+    songs = [f"song {a}{b}" for a in "abcdef" for b in "abcdefghij"]
+    (tmp_path / "songs.txt").write_text("\n".join(songs[:n_listed]))
+    nlp = toy.blank({"lexicons": {"x": str(tmp_path / "songs.txt")}}, templates=["lexicon:x[0]"])
+    tags = ["O", "B-SONG", "I-SONG"]
+    docs = [Doc(nlp.vocab, ["play", *song.split()], ents=tags) for song in songs[:20] * repeats]
+    toy.train(nlp, toy.examples_of(nlp, docs), epochs=0)
+    assert toy.pipe(nlp).crf.settings.match_dropout == hidden
+
+
+def test_each_lexicon_s_matches_are_reported(tmp_path, capsys):
+    files = {"places": "New York\nYork\nRome\n", "pets": "Rex 12\nTom 3\n"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    lexicons = {name: str(tmp_path / name) for name in files}
+    nlp = toy.blank({"lexicons": lexicons}, templates=[f"lexicon:{name}[0]" for name in files])
+    docs = toy.references(nlp.vocab)
+    with pytest.warns(HucrfWarning, match="'pets' matches nothing.*pets has one entry") as caught:
+        nlp.initialize(lambda: toy.examples_of(nlp, docs))
+    n = sum(span.text in ("New York", "Rome") for doc in docs for span in doc.ents)
+    assert f"'places': {n} matches in {sum(map(len, docs))} words" in capsys.readouterr().out
+    assert [warning.category for warning in caught].count(HucrfWarning) == 1

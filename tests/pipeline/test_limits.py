@@ -40,8 +40,7 @@ def test_the_limit(target, size, tmp_path):
     assert nlp.evaluate(examples())["tag_acc" if target == "tag" else "ents_f"] > 0.9
     # On unknown words the probability is spread wide, and a beam would lose most of it.
     doc, tagger = nlp("zz yy xx"), nlp.get_pipe("hucrf_tagger")
-    decoding = tagger.predict([nlp.make_doc(doc.text)])
-    states = decoding.decoder.marginals(decoding.emissions(), decoding.batch.bounds, 1.0)
-    labels = decoding.model.scheme.label_of
-    exact = states.sum(axis=1, where=labels == labels[decoding.path, None])
+    prediction = tagger.predict([nlp.make_doc(doc.text)]).prediction
+    labels = prediction.predictor.scheme.label_of
+    exact = prediction.marginals().sum(axis=1, where=labels == labels[prediction.path, None])
     assert [token._.hucrf_tagger_confidence for token in doc] == pytest.approx(exact, abs=1e-5)

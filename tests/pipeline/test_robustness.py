@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 from spacy_hucrf import HucrfError
-from spacy_hucrf.features import featurizer
 from spacy_hucrf.model import hucrf
+from spacy_hucrf.model.features import featurizer
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,10 @@ from spacy.training.initialize import read_vectors
 from spacy_hucrf import HucrfError
 from spacy_hucrf.clusters.browse import Clusters
 from spacy_hucrf.clusters.build import cluster
-from spacy_hucrf.clusters.settings import ClusterSettings
+from spacy_hucrf.clusters.settings import ClusterSettings, EmbedSettings
 from spacy_hucrf.corpus.tokenize import tokenize
 from spacy_hucrf.study.language_models.embed import describe, embed
 from spacy_hucrf.study.language_models.folder import occurrence_vectors
-from spacy_hucrf.study.language_models.settings import EmbedSettings
 
 # A line is one of two topics, then one of eight words four times, then its end.
 BEST_PERPLEXITY = (2 * 8**4) ** (1 / 5)

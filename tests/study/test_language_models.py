@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from spacy_hucrf.clusters.settings import EmbedSettings
 from spacy_hucrf.study.language_models.blocks import Rows, blocks, padded
 from spacy_hucrf.study.language_models.embed import build
-from spacy_hucrf.study.language_models.settings import EmbedSettings
 from spacy_hucrf.study.language_models.trees import Tree
 
 N_WORDS, WIDTH = 23, 6

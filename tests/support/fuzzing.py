@@ -13,16 +13,18 @@ from pathlib import Path
 import numpy as np
 import toy
 
-from spacy_hucrf import HucrfError, layouts, storage
+from spacy_hucrf import HucrfError
+from spacy_hucrf.base import storage
 from spacy_hucrf.clusters.browse import Clusters
 from spacy_hucrf.clusters.labels import PseudoLabels
 from spacy_hucrf.corpus.shards import Shards
-from spacy_hucrf.features import featurizer as featurizers
-from spacy_hucrf.features.featurizer import Featurizer
-from spacy_hucrf.features.templates import parse_templates
-from spacy_hucrf.features.words import WordTable
-from spacy_hucrf.pretrain.settings import PretrainSettings
-from spacy_hucrf.pretrain.text import lessons
+from spacy_hucrf.learning.pretrain.run import CHECKPOINT
+from spacy_hucrf.learning.pretrain.settings import PretrainSettings
+from spacy_hucrf.learning.pretrain.text import lessons
+from spacy_hucrf.model.features import featurizer as featurizers
+from spacy_hucrf.model.features.featurizer import Featurizer
+from spacy_hucrf.model.features.templates import parse_templates
+from spacy_hucrf.model.features.words import WordTable
 from spacy_hucrf.study.language_models.folder import occurrence_vectors
 
 GOLDEN = Path(__file__).parents[1] / "model" / "golden"
@@ -111,7 +113,7 @@ def uses(folder):
         folder / "v2" / "subwords.hucrf": ("model", tag),
         old / "perceptron.hucrf": ("model", tag),
         old / "theta.hucrf": ("theta", start),
-        folder / "checkpoint": ("checkpoint", layouts.CHECKPOINT.read),
+        folder / "checkpoint": ("checkpoint", CHECKPOINT.read),
         parts / "shards" / "shards.hucrf": ("vocabulary", learn),
         parts / "shards" / "vocabulary.hucrf": ("vocabulary", learn),
         parts / "shards" / "00000.hucrf": ("shard", learn),

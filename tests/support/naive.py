@@ -7,11 +7,11 @@ from scipy.special import expit, logsumexp
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 
-from spacy_hucrf._parameters import CHAIN_PARTS, FIXED_PARTS, INPUT_PARTS
-from spacy_hucrf._rows import FrozenRows
-from spacy_hucrf._table import hash_strings
-from spacy_hucrf.features.featurizer import DENSE, Featurizer
-from spacy_hucrf.features.templates import parse_templates
+from spacy_hucrf.kernels._parameters import CHAIN_PARTS, FIXED_PARTS, INPUT_PARTS
+from spacy_hucrf.kernels._rows import FrozenRows
+from spacy_hucrf.kernels._table import hash_strings
+from spacy_hucrf.model.features.featurizer import DENSE, Featurizer, Tokens
+from spacy_hucrf.model.features.templates import parse_templates
 from spacy_hucrf.model.hucrf import Hucrf
 from spacy_hucrf.model.scheme import Scheme
 from spacy_hucrf.model.settings import TrainerSettings
@@ -37,7 +37,9 @@ def batch_of(featurizer, documents, width=16):
     tokens[:, 0], tokens[:, 1] = hash_strings(words), [word[0] == "^" for word in marked]
     spelling = dict(zip(tokens[:, 0].tolist(), words, strict=True))
     lengths = [len(document) for document in documents]
-    return featurizer.batch(tokens, lengths, lambda ks: [spelling[k] for k in ks], width, VOCAB)
+    return featurizer.batch(
+        Tokens(tokens, lengths, lambda ks: [spelling[k] for k in ks], VOCAB), width
+    )
 
 
 def everything(batch):
@@ -129,7 +131,7 @@ def enumerate_paths(model, batch):
     The activations are those of tagging, which rounds each word's rows to 16 bits.
     """
     weights, a = weights_of(model), np.zeros((batch.n_tokens, model.width), np.float32)
-    model.decoder.scorer.emissions(batch, None, a)
+    model.predictor.scorer.emissions(batch, None, a)
     a = a[:, : model.hidden]
     paths, scores = chain_scores(model, len(a), weights)
     states = np.array(list(itertools.product((0, 1), repeat=model.hidden)))

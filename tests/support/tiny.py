@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 from safetensors.numpy import save_file
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
 TEXT = (
@@ -13,26 +12,59 @@ TEXT = (
     "we met in last welcomed this abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ Zoë 東京 ."
 )
 CARD = "---\nlanguage: en\nlicense: cc-by-4.0\n---\n# A tiny model\n"
+WORDS = list(dict.fromkeys(TEXT.split()))
+LETTERS = sorted(set(TEXT) - {" "})
+FLAGS = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
+
+
+def special(number, content):
+    return {"id": number, "content": content, "special": True, **FLAGS}
+
+
+def numbered(pieces):
+    return {piece: i for i, piece in enumerate(dict.fromkeys([*SPECIALS, *pieces]))}
+
+
+def bpe(space):
+    """Merges that build each word from its left, after the piece for a space."""
+    words = [space + word for word in WORDS]
+    merges = dict.fromkeys((word[:i], word[i]) for word in words for i in range(1, len(word)))
+    vocab = numbered([space, *LETTERS, *map("".join, merges)])
+    merges = list(map(" ".join, merges))
+    return {"type": "BPE", "vocab": vocab, "merges": merges, "unk_token": "[UNK]"}
 
 
 def tokenizer(kind="wordpiece"):
-    options = {"vocab_size": 400, "special_tokens": SPECIALS, "show_progress": False}
+    """A tokenizer.json. The library's version 1 cannot train one."""
+    made = {
+        "version": "1.0",
+        "added_tokens": [special(i, piece) for i, piece in enumerate(SPECIALS)],
+        "post_processor": {"type": "BertProcessing", "sep": ["[SEP]", 3], "cls": ["[CLS]", 2]},
+    }
     if kind == "wordpiece":
-        made = Tokenizer(models.WordPiece(unk_token="[UNK]"))
-        made.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        trainer = trainers.WordPieceTrainer(**options)
+        made["pre_tokenizer"] = {"type": "BertPreTokenizer"}
+        made["model"] = {
+            "type": "WordPiece",
+            "vocab": numbered([*WORDS, *LETTERS, *(f"##{letter}" for letter in LETTERS)]),
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+        }
     elif kind == "bpe":
-        made = Tokenizer(models.BPE())
-        made.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-        made.decoder = decoders.ByteLevel()
-        alphabet = pre_tokenizers.ByteLevel.alphabet()
-        trainer = trainers.BpeTrainer(initial_alphabet=alphabet, **options)
+        made["pre_tokenizer"] = {"type": "ByteLevel", "add_prefix_space": False}
+        made["pre_tokenizer"]["trim_offsets"] = True
+        made["model"] = bpe("Ġ")
+        vocab = made["model"]["vocab"]
+        for byte in map(chr, [*range(33, 127), *range(161, 173), *range(174, 324)]):
+            vocab.setdefault(byte, len(vocab))
+    elif kind == "llama":
+        replace = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+        steps = [{"type": "Prepend", "prepend": "▁"}, replace]
+        made |= {"normalizer": {"type": "Sequence", "normalizers": steps}, "model": bpe("▁")}
     else:
-        made = Tokenizer(models.Unigram())
-        made.pre_tokenizer = pre_tokenizers.Metaspace()
-        trainer = trainers.UnigramTrainer(unk_token="[UNK]", **options)
-    made.train_from_iterator([f" {TEXT}"] * 3, trainer)
-    made.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+        made["pre_tokenizer"] = {"type": "Metaspace", "replacement": "▁", "add_prefix_space": True}
+        pieces = numbered(["▁", *LETTERS, *(f"▁{word}" for word in WORDS)])
+        made["model"] = {"type": "Unigram", "unk_id": 1, "vocab": [[x, -1.0] for x in pieces]}
     return made
 
 
@@ -40,8 +72,8 @@ def embeddings_only(folder, kind="wordpiece", width=24):
     """A model with nothing but its tokenizer and its embeddings, which are returned."""
     folder.mkdir(parents=True)
     made = tokenizer(kind)
-    made.save(str(folder / "tokenizer.json"))
-    table = np.random.default_rng(0).normal(1, 1, (made.get_vocab_size(), width)).astype("f")
+    (folder / "tokenizer.json").write_text(json.dumps(made))
+    table = np.random.default_rng(0).normal(1, 1, (len(made["model"]["vocab"]), width)).astype("f")
     save_file({"bert.embeddings.word_embeddings.weight": table}, folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps({"model_type": "bert"}))
     (folder / "README.md").write_text(CARD)
@@ -57,7 +89,7 @@ def transformer(folder, classes=None, says=None):
     torch.set_num_threads(1)  # threads that wait for each other crawl while other tests run
     made = tokenizer()
     config = transformers.BertConfig(
-        vocab_size=made.get_vocab_size(),
+        vocab_size=len(made["model"]["vocab"]),
         hidden_size=32,
         num_hidden_layers=1,
         num_attention_heads=2,
@@ -71,19 +103,6 @@ def transformer(folder, classes=None, says=None):
     else:
         network = transformers.BertForMaskedLM(config)
     network.save_pretrained(folder)
-    made.save(str(folder / "tokenizer.json"))
+    (folder / "tokenizer.json").write_text(json.dumps(made))
     (folder / "README.md").write_text(CARD)
     return f"hf:{folder}"
-
-
-def real(name):
-    """A model from the hub, or the test is skipped."""
-    import pytest
-
-    from spacy_hucrf import HucrfError
-    from spacy_hucrf.hub.model import find_model
-
-    try:
-        return find_model(name, "subwords")
-    except HucrfError as error:
-        pytest.skip(f"The model hub cannot be reached: {error}")

@@ -57,13 +57,48 @@ def run(project, hucrf):
     def run_steps(until="evaluate", **variables):
         files = {part: f"{part}.tsv" for part in ("train", "dev", "test")}
         # xx has the tokenizer that loads fastest.
-        variables = {"corpus": "mine", "lang": "xx", "workers": 1, **files, **variables}
+        quick = {
+            "lang": "xx",
+            "preset": "" if "target" in variables else "ner",
+            "workers": 1,
+            "teacher": "none",
+            "folds": 0,
+        }
+        variables = {"corpus": "mine", **quick, **files, **variables}
         name = variables.get("name", "mine")
         output = hucrf("start", *(f"{key}={value}" for key, value in variables.items()))
         for step in list(STEPS)[: ["corpus", *STEPS].index(until)]:
             output += hucrf("step", step, "--name", name)
         stamped = {path.stem for path in Path("work", name).glob("*.done")}
         run_steps.output = output
-        return {step for step in stamped if f"Skipping '{step}'" not in output}
+        return {step for step in stamped - {"publish"} if f"Skipping '{step}'" not in output}
 
     return run_steps
+
+
+@pytest.fixture
+def own_preset(project):
+    """Writes the preset `own`, which is `ner` with each (old, new) text replaced."""
+
+    def write(*changes):
+        text = Path("configs/ner.cfg").read_text()
+        for old, new in changes:
+            assert old in text
+            text = text.replace(old, new)
+        Path("configs/own.cfg").write_text(text)
+
+    return write
+
+
+@pytest.fixture
+def refusal(project, hucrf):
+    """Runs the first step on the project's labels, and returns the error that it ends in."""
+
+    def start(*variables):
+        output = hucrf(
+            "start", "corpus=mine", "lang=xx", "train=train.tsv", *variables, exit_code=1
+        )
+        assert not Path("work/mine/settings.json").exists()
+        return output.partition("Error")[2]
+
+    return start

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-import tiny
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "crossner" / "politics"
 
@@ -14,7 +13,5 @@ DATA = Path(__file__).parents[3] / "shared" / "data" / "crossner" / "politics"
     ("vectors", "floor"), [("cca", 0.59), ("hf:google-bert/bert-base-cased", 0.63)]
 )
 def test_dev_f1_from_200_sentences(run, vectors, floor):
-    if vectors != "cca":
-        tiny.real(vectors)
     run(train=DATA / "train.txt", dev=DATA / "dev.txt", lang="en", vectors=vectors)
     assert json.loads(Path("metrics/mine.json").read_text())["dev"]["ents_f"] > floor

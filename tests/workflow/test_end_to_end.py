@@ -9,7 +9,7 @@ import zipfile
 import pytest
 import spacy
 
-from spacy_hucrf.workflow import package
+from spacy_hucrf.tools.shipping import package
 
 CODE = """
 import spacy
@@ -46,10 +46,11 @@ def finished(tmp_path_factory, make_project):
 
 
 def test_prints_settings_score_example_and_how_to_load(finished):
-    _, output = finished
+    folder, output = finished
     assert "  train           Ada's labels; é.tsv\n" in output
     ending = output[output.index("Cross-validated F1:") :]
-    assert ending.split()[2] == "100.00"
+    scores = json.loads((folder / "metrics/my-data.json").read_text())
+    assert ending.split()[2] == f"{100 * scores['ents_f']:.2f}"
     assert "]PER" in ending and "synthetic" not in ending
     assert 'spacy.load("training/my-data/model-best")' in ending
     assert 'spacy.load("en_hucrf_my_data")' in ending
@@ -59,8 +60,9 @@ def test_metrics(finished):
     scores = json.loads((finished[0] / "metrics/my-data.json").read_text())
     assert scores["synthetic"] is False
     assert set(scores["ents_per_type"]) == {"PER", "LOC"}
-    assert scores["ents_f"] == 1
-    assert [scores[part]["ents_f"] for part in ("dev", "tokenizer", "compact")] == [1, 1, 1]
+    # Each fold meets one of the three phrasings for the first time.
+    assert all(0.3 < scores[part]["ents_f"] < 1 for part in ("tokenizer", "compact"))
+    assert 0.3 < scores["ents_f"] < 1 and scores["dev"]["interval"]["support"] < 80
 
 
 def test_the_last_step_is_evaluated(finished):
@@ -70,10 +72,12 @@ def test_the_last_step_is_evaluated(finished):
 
 
 def test_model_best_is_calibrated_already(finished, hucrf, tmp_path):
-    model = shutil.copytree(finished[0] / "training/my-data/model-best", tmp_path / "model")
-    output = hucrf("calibrate", model, finished[0] / "work/my-data/corpus/dev.spacy")
-    saved = spacy.load(finished[0] / "training/my-data/model-best").get_pipe("hucrf_tagger")
-    assert saved.calibrate([]) != 1
+    work = finished[0] / "work/my-data"
+    best = spacy.load(finished[0] / "training/my-data/model-best").get_pipe("hucrf_tagger")
+    assert best.calibrate([]) != 1
+    model = shutil.copytree(work / "model-alone", tmp_path / "model")  # which has not seen dev
+    output = hucrf("calibrate", model, work / "corpus/dev.spacy")
+    saved = spacy.load(work / "model-alone").get_pipe("hucrf_tagger")
     assert f"temperature {saved.calibrate([]):.2f}" in output
 
 
@@ -98,9 +102,10 @@ def test_the_wheel_has_the_compact_models_scores_and_a_card(finished):
     with zipfile.ZipFile(packages / "en_hucrf_my_data-0.1.0-py3-none-any.whl") as wheel:
         meta = json.loads(wheel.read("en_hucrf_my_data/meta.json"))
     scores = json.loads((finished[0] / "metrics/my-data.json").read_text())["compact"]
-    assert meta["performance"]["ents_per_type"] == scores["ents_per_type"]
+    for label, own in scores["ents_per_type"].items():
+        assert meta["performance"]["ents_per_type"][label] == pytest.approx(own)
     card = (packages / "en_hucrf_my_data-0.1.0.md").read_text()
-    assert "5-fold cross-validation" in card and "| hucrf_tagger | LOC, PER |" in card
+    assert "3-fold cross-validation" in card and "| hucrf_tagger | LOC, PER |" in card
 
 
 def test_without_a_url_the_wheel_does_not_ask_for_the_plugin(
@@ -110,25 +115,6 @@ def test_without_a_url_the_wheel_does_not_ask_for_the_plugin(
     hucrf("package", finished[0] / "training/my-data/model-best", tmp_path, "--version", "2.0")
     with zipfile.ZipFile(tmp_path / "en_hucrf_tagger-2.0-py3-none-any.whl") as wheel:
         assert b"Requires-Dist" not in wheel.read("en_hucrf_tagger-2.0.dist-info/METADATA")
-
-
-@pytest.mark.parametrize(
-    ("record", "url"),
-    [
-        ({"url": "file:///a%20b", "dir_info": {"editable": True}}, "file:///a%20b"),
-        ({"url": "file:///a.whl", "archive_info": {}}, "file:///a.whl"),
-        (
-            {
-                "url": "file:///a",
-                "vcs_info": {"vcs": "git", "commit_id": "1f"},
-                "subdirectory": "b",
-            },
-            "git+file://localhost/a@1f#subdirectory=b",
-        ),
-    ],
-)
-def test_install_records_become_urls(record, url):
-    assert package.url_of(record) == url
 
 
 def test_evaluate_and_explain(finished, hucrf, tmp_path):

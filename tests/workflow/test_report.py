@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.vocab import Vocab
 
-from spacy_hucrf.workflow.mistakes import Confusion, Mistakes
+from spacy_hucrf.model.targets import ENTS, TAG
+from spacy_hucrf.tools.report.mistakes import Confusion, Mistakes
 
 TOKEN, LABEL = "<script>alert()</script>", '<script/src="x">{{7*7}}&amp;'
 
@@ -17,7 +19,7 @@ def test_entity_mistakes_by_kind_and_sentence():
     guess = ["B-X", "O", "B-Y", "B-Y", "O", "O", "O", "B-X", "B-X"]
     reference = Doc(vocab, words, ents=gold, sent_starts=starts)
     prediction = Doc(vocab, words, ents=guess)
-    mistakes = Mistakes([(reference, prediction)], "ents")
+    mistakes = Mistakes([Example(prediction, reference)], ENTS)
     assert mistakes.confusions == {
         Confusion("X", "Y"): 1,
         Confusion("Y", "Y", same_tokens=False): 1,
@@ -32,8 +34,8 @@ def test_entity_mistakes_by_kind_and_sentence():
 
 def test_tokens_without_a_gold_tag_are_not_mistakes():
     vocab, words = Vocab(), list("abc")
-    pair = Doc(vocab, words, tags=["N", "V", ""]), Doc(vocab, words, tags=["N", "N", "N"])
-    mistakes = Mistakes([pair], "tag")
+    gold, guess = Doc(vocab, words, tags=["N", "V", ""]), Doc(vocab, words, tags=["N", "N", "N"])
+    mistakes = Mistakes([Example(guess, gold)], TAG)
     assert mistakes.confusions == {Confusion("V", "N"): 1}
 
 

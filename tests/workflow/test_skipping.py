@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import spacy
 
-from spacy_hucrf.workflow import training
+from spacy_hucrf.workflow.steps import training
 
 LEARNING = {"train", "evaluate"}
 EVERYTHING = {"corpus", "tokenize", "clusters", "pretrain", *LEARNING}
@@ -25,7 +25,7 @@ def test_each_change_redoes_only_what_depends_on_it(run):
     replace("train.tsv", "LOC", "CITY")
     assert run(raw="raw.txt") == {"corpus", *LEARNING}
 
-    replace("test.tsv", "flew", "sailed")
+    replace("test.tsv", "LOC", "CITY")
     assert run(raw="raw.txt") == {"corpus", "evaluate"}
 
     replace("configs/ner.cfg", "tagger.trainer]", "tagger.trainer]\nmargin = 1")
@@ -62,14 +62,16 @@ def test_a_missing_or_damaged_output_is_made_again(run):
 
 
 def test_interrupted_training_leaves_no_model_and_is_redone(run, monkeypatch, hucrf):
-    def die(*args, **kwargs):
-        assert Path("work/mine/training/model-best").is_dir()
+    def die(nlp, folder):
+        nlp.to_disk(folder)
         raise MemoryError
 
     with monkeypatch.context() as patch, pytest.raises(MemoryError):
-        patch.setattr(training, "calibrate", die)
+        patch.setattr(training, "save_pipeline", die)
         run(pretrain="none")
-    assert not Path("training/mine/model-best").exists()
+    assert not any(
+        map(Path.exists, [Path("training/mine/model-best"), Path("work/mine/model-alone")])
+    )
     assert "model-best, which is missing" in hucrf("step", "evaluate", "--name=mine", exit_code=1)
     assert run(pretrain="none") == LEARNING
 
@@ -114,6 +116,10 @@ def test_a_pipelines_vectors_can_be_clustered_and_are_watched(run):
     }
 
 
-def test_vectors_that_nothing_would_read_are_refused_at_once(project, hucrf):
-    error = hucrf("start", "preset=paper-ner", "vectors=hlbl", exit_code=1)
-    assert "Nothing in the preset paper-ner reads" in error
+def test_a_change_to_any_file_of_a_folder_is_noticed(run):
+    Path("brat").mkdir()
+    Path("brat/a.txt").write_text("Ada flew\n")
+    Path("brat/a.ann").write_text("T1\tPER 0 3\tAda\n")
+    assert run("corpus", train="brat/a.ann") == {"corpus"} and not run("corpus", train="brat")
+    Path("brat/a.txt").write_text("Ada left\n")
+    assert run("corpus", train="brat") == {"corpus"}

@@ -6,9 +6,9 @@ import pytest
 import spacy
 import tiny
 
-from spacy_hucrf.features.subwords import REQUIREMENT
-from spacy_hucrf.features.templates import attributes_of
-from spacy_hucrf.pretrain.config import read_tagger_config
+from spacy_hucrf.learning.pretrain.config import read_tagger_config
+from spacy_hucrf.model.features.subwords import REQUIREMENT
+from spacy_hucrf.model.features.templates import attributes_of
 from spacy_hucrf.workflow.settings import Settings
 
 NEW = "\n".join(f"then Ada flew to Oslo for {i} days" for i in range(30))
@@ -24,8 +24,8 @@ def teaching():
 
 
 def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run, monkeypatch):
-    monkeypatch.setattr("spacy_hucrf.teach.finetune.MAX_EPOCHS", 60)
-    monkeypatch.setattr("spacy_hucrf.teach.finetune.MAX_RATE", 0.01)
+    monkeypatch.setattr("spacy_hucrf.learning.teach.finetune.MAX_EPOCHS", 60)
+    monkeypatch.setattr("spacy_hucrf.learning.teach.finetune.MAX_RATE", 0.01)
     model = tiny.transformer(Path("tiny"))
     variables = {"raw": "new.txt", "pretrain": "none", "vectors": model, "teacher": model}
     assert "student" in run("report", **variables)
@@ -73,22 +73,23 @@ def test_a_bad_teacher_leaves_the_model_alone_in_place(run):
         ({"raw": "new.txt"}, "self"),
         ({}, "none"),
         ({"raw": "new.txt", "preset": "paper-ner"}, "none"),
-        ({"raw": "work/mine/corpus/dev.spacy"}, "none"),
+        ({"raw": "dev.spacy"}, "none"),
     ],
 )
 def test_auto_is_self_where_there_is_new_text_but_not_for_the_paper(run, variables, teacher):
     run("corpus")
+    Path("dev.spacy").write_bytes(Path("work/mine/corpus/dev.spacy").read_bytes())
     run("corpus", teacher="auto", **variables)
     assert Settings.load("mine").teacher == teacher
 
 
-def test_auto_is_none_where_the_tokenizer_cuts_other_tokens(run):
-    run("corpus", teacher="auto", raw="new.txt", lang="zh")  # it makes each letter a token
-    assert Settings.load("mine").teacher == "none" and "other tokens" in run.output
+def test_auto_teaches_with_the_tokenizer_that_suits_the_labels(run):
+    run("corpus", teacher="auto", raw="new.txt", lang="zh")  # whose own tokens are letters
+    assert Settings.load("mine").teacher == "self" and "Tokenizer: whitespace" in run.output
 
 
 def test_auto_is_none_with_many_labels(run, monkeypatch):
-    monkeypatch.setattr("spacy_hucrf.workflow.teaching.FEW_TOKENS", 100)
+    monkeypatch.setattr("spacy_hucrf.workflow.prepare.teacher.FEW_TOKENS", 100)
     run("corpus", teacher="auto", raw="new.txt")
     assert Settings.load("mine").teacher == "none"
 

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from spacy_hucrf import HucrfError
 from spacy_hucrf.corpus.labelled import ReadOptions, read_labelled
-from spacy_hucrf.features.token_attributes import read_extension
+from spacy_hucrf.model.features.token_attributes import read_extension
 
 FEATS = {"cats": "Number=Plur", "it": "Number=Sing|Case=Nom", "and": "_", "ran": "Tense=Past"}
 

@@ -9,38 +9,34 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...errors import HucrfError
-from .source import Source, visible_files
+from ...base.errors import HucrfError
+from ..not_text import GZIP, binary_kind
+from .source import visible_files
 
 MAX_BYTES = 256 * 2**20
 MAX_FILES = 20_000
 
-_GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 # RuntimeError is a password, or a method of compression that Python lacks.
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-def is_archive(source: Source) -> bool:
-    return source.magic.startswith((_GZIP, *_ZIP))
-
-
 @contextmanager
-def unpacked(source: Source) -> Iterator[Path]:
+def unpacked(path: Path) -> Iterator[Path]:
     """The archive's only file, or the folder of its files. Errors inside name the archive."""
     with TemporaryDirectory() as name:
-        folder, gzipped = Path(name), source.magic.startswith(_GZIP)
+        folder, gzipped = Path(name), binary_kind(path) == GZIP
         try:
-            (_gunzip if gzipped else _unzip)(source.path, folder)
+            (_gunzip if gzipped else _unzip)(path, folder)
         except HucrfError:
             raise
         except (*_DAMAGE, lzma.LZMAError) as error:
             raise HucrfError(
-                f"{source.path} cannot be unpacked ({error}). Export or download it again, with "
+                f"{path} cannot be unpacked ({error}). Export or download it again, with "
                 "no password."
             ) from None
         files = visible_files(folder)
         if not files:
-            raise HucrfError(f"{source.path} holds no files. Export the data again.")
+            raise HucrfError(f"{path} holds no files. Export the data again.")
         inside = files[0] if len(files) == 1 else folder
         while inside.is_dir() and len(tops := {f.relative_to(inside).parts[0] for f in files}) == 1:
             inside /= tops.pop()
@@ -48,7 +44,7 @@ def unpacked(source: Source) -> Iterator[Path]:
             yield inside
         except HucrfError as error:
             hidden = inside if gzipped else folder
-            raise HucrfError(str(error).replace(str(hidden), str(source.path))) from None
+            raise HucrfError(str(error).replace(str(hidden), str(path))) from None
 
 
 def _too_large(path: Path) -> HucrfError:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from ...errors import HucrfError
+from ...base.errors import HucrfError
 from .offsets import best_fit
 from .source import Mention, Passage, Source, visible_files
 

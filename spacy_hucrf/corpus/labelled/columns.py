@@ -1,39 +1,33 @@
 """Files with one token a row: CoNLL, TSV and CSV."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
+from .. import tables
+from ..tables import TITLE_ROWS, Row, filled
 from .layout import Layout, find_layout, is_header, stands_out
 from .mend import cut_at_stops
 from .schemes import PREFIXED
 from .source import Sentence, Source, split_at_spaces
-from .tags import unknown_tag
 
-DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+DELIMITERS = (*tables.DELIMITERS, "space")
 GUESSED_HEADER = "a first row read as the header (--no-header keeps it)"
 
 _SAMPLE = 5000  # rows that the guesses rest on
-_TITLE_ROWS = 10  # how far down a header may be
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _DOCUMENT = re.compile(r'[\s\ufeff"]*-DOCSTART-|# ?newdoc(\s*$| id\b)|# newdoc\b')
 _METADATA = re.compile(r"# newpar\b|# [\w.:\[\]-]+ ?=|#[\w.:\[\]-]+ = ")
 _LABEL_STUDIO = re.compile(r"(.+?) (-X-) (_) ([BI]-.*)")  # its labels may hold spaces
 
-Row = tuple[int, list[str]]  # line number, cells
-
 
 def is_columns(source: Source) -> bool:
     """Whether most rows have one number of cells, and that is two or more."""
-    delimiter = source.options.delimiter or _guess_delimiter(source.lines)
+    delimiter = _delimiter(source)
     lines = [line for line in source.lines[:_SAMPLE] if line.strip() and not _DOCUMENT.match(line)]
     split = _splitter(delimiter, lines)
-    try:
-        rows = [split(line) for line in [x for x in lines if x[0] != "#"] or lines]
-    except csv.Error:
-        return False
-    widths = Counter(_filled(cells) for cells in rows if any(cells))
+    rows = [split(line) for line in [x for x in lines if x[0] != "#"] or lines]
+    widths = Counter(filled(cells) for cells in rows if any(cells))
     if delimiter != "space":  # empty cells at the end make the rows uneven
         return widths[1] <= widths.total() / 2
     usual = max((count for width, count in widths.items() if width > 1), default=0)
@@ -41,11 +35,9 @@ def is_columns(source: Source) -> bool:
 
 
 def read_columns(source: Source) -> Iterator[Sentence]:
-    delimiter = source.options.delimiter or _guess_delimiter(source.lines)
+    delimiter = _delimiter(source)
     source.report.format = f"columns, {delimiter}-separated"
     rows, breaks, documents = _rows(source, delimiter)
-    if not rows:
-        return
     header, rows = _without_header(source, rows)
     if not rows:
         return
@@ -54,25 +46,18 @@ def read_columns(source: Source) -> Iterator[Sentence]:
     separated = any(rows[0][0] < number < rows[-1][0] for number in breaks)
     sample = [cells for _, cells in rows[:_SAMPLE]]
     layout = find_layout(source, header, sample, rows[0][0], separated)
-    sentences = list(_sentences(source, rows, layout, breaks, documents))
+    sentences = _sentences(source, rows, layout, breaks, documents)
     unmarked = len(sentences) == 1 and layout.sentence is None and layout.position is None
     yield from cut_at_stops(source, sentences[0]) if unmarked else sentences
 
 
-def _guess_delimiter(lines: list[str]) -> str:
-    sample = [line.strip() for line in lines[:_SAMPLE] if line.strip() and line[:2] != "# "]
-    counts = {name: sum(mark in line for line in sample) for name, mark in DELIMITERS.items()}
-    # Cells may hold spaces, so any other mark that most rows have is the delimiter.
-    name = max(("tab", "comma", "semicolon", "pipe"), key=counts.__getitem__)
-    enough = 0.5 if name == "tab" else 0.9
-    return name if counts[name] > enough * len(sample) or counts["space"] == 0 else "space"
-
-
-def _is_quoted_tsv(lines: list[str]) -> bool:
-    """Spreadsheets quote cells, but in most tab-separated corpora a quote is just a token."""
-    rows = (line for line in lines if '"' in line and line[:2] != "# ")
-    cells = {cell for row in rows for cell in row.split("\t") if '"' in cell}
-    return bool(cells - {'""'}) and all(map(_QUOTED.fullmatch, cells))
+def _delimiter(source: Source) -> str:
+    """Cells may hold spaces, so any other mark that most rows have is the delimiter."""
+    lines = [line.strip() for line in source.lines[:_SAMPLE] if line[:2] != "# "]
+    best = tables.dialects(lines)[0]
+    enough = best.divided > (0.5 if best.delimiter == "tab" else 0.9)
+    spaced = not enough and any(" " in line for line in lines)
+    return source.options.delimiter or ("space" if spaced else best.delimiter)
 
 
 def _split_at_spaces(line: str) -> list[str]:
@@ -85,17 +70,8 @@ def _split_at_spaces(line: str) -> list[str]:
 def _splitter(delimiter: str, lines: list[str]) -> Callable[[str], list[str]]:
     if delimiter == "space":
         return _split_at_spaces
-    mark = DELIMITERS[delimiter]
-    quoted = delimiter != "tab" or _is_quoted_tsv(lines)
-
-    def split(line: str) -> list[str]:
-        if quoted and '"' in line:
-            cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
-        else:
-            cells = line.split(mark)
-        return [cell.strip() or cell.strip(" ") for cell in cells]
-
-    return split
+    (dialect,) = tables.dialects((line for line in lines if '"' in line), [delimiter])
+    return lambda line: [cell.strip() or cell.strip(" ") for cell in dialect.cells(line)]
 
 
 def _rows(source: Source, delimiter: str) -> tuple[list[Row], set[int], set[int]]:
@@ -107,11 +83,7 @@ def _rows(source: Source, delimiter: str) -> tuple[list[Row], set[int], set[int]
             documents.add(number)
             breaks.add(number)
         elif not _METADATA.match(line):
-            try:
-                cells = split(line)
-            except csv.Error as error:
-                raise source.error(number, f"{error}. Use tabs between the columns.") from None
-            if line.strip() and any(cells):
+            if line.strip() and any(cells := split(line)):
                 rows.append((number, cells))
             else:
                 breaks.add(number)
@@ -124,7 +96,7 @@ def _without_header(source: Source, rows: list[Row]) -> tuple[list[str], list[Ro
     at = None if given is False else _find_header(rows)
     if at is None and given is None and (at := _find_unknown_header(rows)) is not None:
         source.note(GUESSED_HEADER, rows[at][0], source.lines[rows[at][0] - 1][:60])
-    if at is None and not given:
+    if at is None and not (given and rows):
         return [], rows
     for number, _ in rows[: at or 0]:
         source.note("rows above the header, skipped", number, source.lines[number - 1][:60])
@@ -133,7 +105,7 @@ def _without_header(source: Source, rows: list[Row]) -> tuple[list[str], list[Ro
 
 
 def _find_header(rows: list[Row]) -> int | None:
-    for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+    for at, (_, cells) in enumerate(rows[:TITLE_ROWS]):
         if is_header(cells):
             return at
         if any(cell.isupper() or PREFIXED.fullmatch(cell) for cell in cells[1:]):
@@ -144,7 +116,7 @@ def _find_header(rows: list[Row]) -> int | None:
 def _find_unknown_header(rows: list[Row]) -> int | None:
     """The first row that is not a title or a comment, if it stands out from those below."""
     data = [at for at, (_, cells) in enumerate(rows[:_SAMPLE]) if cells[0][:1] != "#"]
-    at = next((at for at in data[:_TITLE_ROWS] if sum(map(bool, rows[at][1])) > 1), None)
+    at = next((at for at in data[:TITLE_ROWS] if sum(map(bool, rows[at][1])) > 1), None)
     if at is None:
         return None
     first = rows[at][1]
@@ -155,41 +127,28 @@ def _find_unknown_header(rows: list[Row]) -> int | None:
 def _without_ranges(source: Source, rows: list[Row]) -> list[Row]:
     """Tables made from CoNLL-U may keep a row such as `3-4 zum` above words 3 and 4."""
     kept = []
-    for row, (_, below) in zip(rows, [*rows[1:], (0, [""])], strict=True):
-        first, dash, last = row[1][0].partition("-")
-        if (
-            dash
-            and len(below) > 2
-            and first == below[0]
-            and (first + last).isdecimal()
-            and "_" in row[1]
-        ):
-            source.note("ranges of words, skipped", row[0], row[1][0])
+    for (number, cells), (_, below) in pairwise([*rows, (0, [""])]):
+        first, dash, last = cells[0].partition("-")
+        is_range = dash and first == below[0] and (first + last).isdecimal()
+        if is_range and len(below) > 2 and "_" in cells:
+            source.note("ranges of words, skipped", number, cells[0])
         else:
-            kept.append(row)
+            kept.append((number, cells))
     return kept
-
-
-def _filled(cells: list[str]) -> int:
-    """The number of cells, less the empty ones at the end."""
-    count = len(cells)
-    while not cells[count - 1]:
-        count -= 1
-    return count
 
 
 def _regular_rows(source: Source, rows: list[Row], header_width: int, delimiter: str) -> list[Row]:
     """Drop the comments, refuse ragged rows, and pad the rest to one width."""
     plain = [cells for _, cells in rows[:_SAMPLE] if cells[0][:1] != "#"] or [rows[0][1]]
     # A tie goes to the wider rows: a forgotten tag is likelier than a spare one.
-    needed = max(Counter(map(_filled, plain)).items(), key=lambda item: item[::-1])[0]
+    needed = max(Counter(map(filled, plain)).items(), key=lambda item: item[::-1])[0]
     width = max(Counter(map(len, plain)).most_common(1)[0][0], needed, header_width)
     numbered = width > 2 and sum(cells[0].isdecimal() for cells in plain) > 0.95 * len(plain)
     seen = {cells[-1] for cells in plain}
     regular = []
     for row in rows:
         number, cells = row
-        fits = len(cells) >= needed and (len(cells) <= width or _filled(cells) <= width)
+        fits = len(cells) >= needed and (len(cells) <= width or filled(cells) <= width)
         if cells[0][:1] == "#" and (numbered or _is_comment(source, cells, fits, seen, delimiter)):
             source.note("comments skipped", number, source.lines[number - 1][:60])
         elif fits:
@@ -212,18 +171,18 @@ def _is_comment(
 ) -> bool:
     """Whether a row that starts with # is prose, and not the token # or a hashtag."""
     if delimiter != "space":
-        return cells[0].startswith("# ") or (_filled(cells) == 1 and " " in cells[0])
+        return cells[0].startswith("# ") or (filled(cells) == 1 and " " in cells[0])
     if cells[0].strip("#"):
         return False
-    if not fits or source.target != "ents":
+    if not fits or not source.target.spans:
         return not fits
     return not any(cell == "O" or cell in seen or PREFIXED.fullmatch(cell) for cell in cells)
 
 
 def _sentences(
     source: Source, rows: list[Row], layout: Layout, breaks: set[int], documents: set[int]
-) -> Iterator[Sentence]:
-    sentence = None
+) -> list[Sentence]:
+    sentences: list[Sentence] = []
     previous, sentence_id = 0, ""
     groups = dict.fromkeys(layout.groups, "")
     for number, cells in rows:
@@ -231,15 +190,11 @@ def _sentences(
         if not word and tag and not tag.startswith(("B-", "S-", "U-")):
             source.note("empty tokens, skipped", number, tag)
             continue
-        if not word or not tag:
-            none = "_ for no features" if source.target == "morph" else "O for no entity"
-            cure = (
-                f"Write {none} or {unknown_tag(source.target)} for unknown"
-                if word
-                else "Fill it in"
-            )
-            what = "tag" if word else "token"
-            raise source.error(number, f"the {what} is empty. {cure}, or delete the row.")
+        if not word:
+            raise source.error(number, "the token is empty. Fill it in, or delete the row.")
+        if not tag:
+            cure = f"Write {source.target.no_label} or {source.target.unknown_tag} for unknown"
+            raise source.error(number, f"the tag is empty. {cure}, or delete the row.")
         skipped = range(previous + 1, number)
         fresh = not breaks.isdisjoint(skipped)
         if layout.position is not None and cells[layout.position] == rows[0][1][layout.position]:
@@ -250,16 +205,14 @@ def _sentences(
         for column, last in groups.items():
             fresh = fresh or cells[column] not in (last, "")
             groups[column] = cells[column] or last
-        if sentence is None or fresh:
-            if sentence is not None:
-                yield sentence
+        if fresh or not sentences:
             features: dict[str, list[str]] = {name: [] for name in layout.features}
             sentence = Sentence([], [], [], None, not documents.isdisjoint(skipped), features)
+            sentences.append(sentence)
         sentence.words.append(word)
         sentence.tags.append(tag)
         sentence.lines.append(number)
         for name, column in layout.features.items():
             features[name].append(cells[column] or "_")
         previous = number
-    if sentence is not None:
-        yield sentence
+    return sentences

@@ -1,9 +1,10 @@
 """CoNLL-U, the format of Universal Dependencies, and CoNLL-U Plus, which names its own columns."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
+from ...model.targets import ENTS, TAG
 from .feature_columns import BUILT_IN, LABELS_AS_FEATURE, feature_columns
 from .layout import fitness, is_entity_column
 from .source import Sentence, Source
@@ -59,23 +60,19 @@ def read_conllu(source: Source) -> Iterator[Sentence]:
                 )
             rows.append((number, row))
         elif rows and not line:
-            sentence = _sentence(source, rows, starts_document, tag_of)
-            if features:
-                words = [row for _, row in rows if row["ID"].isdecimal()]
-                values = {name: [row[x] for row in words] for name, x in features.items()}
-                sentence = sentence._replace(features=values)
+            sentence = _sentence(source, rows, tag_of, features)
             if sentence.words:
-                yield sentence if "MISC" in names else sentence._replace(spaces=None)
+                yield sentence._replace(starts_document=starts_document)
             rows, starts_document = [], False
         elif re.match(r"#\s*newdoc\b", line):
             starts_document = True
 
 
 def _sentence(
-    source: Source, rows: list[tuple[int, Row]], starts_document: bool, tag_of: TagReader
+    source: Source, rows: list[tuple[int, Row]], tag_of: TagReader, features: dict[str, str]
 ) -> Sentence:
-    words: list[str] = []
-    tags, lines, spaces, ranges = [], [], [], []
+    words: list[Row] = []
+    lines, spaces, ranges = [], [], []
     for number, cells in rows:
         space = "SpaceAfter=No" not in cells.get("MISC", "").split("|")
         if "-" in cells["ID"]:
@@ -87,30 +84,26 @@ def _sentence(
                     f"word {cells['ID']} stands where word {len(words) + 1} should. Put a blank "
                     "line between sentences, and number their words from 1.",
                 )
-            words.append(cells["FORM"])
-            tags.append(tag_of(cells))
+            words.append(cells)
             lines.append(number)
             spaces.append(space)
+    forms = [word["FORM"] for word in words]
     for start, end, form, space in ranges:
         if not start < end <= len(words):
             raise source.error(rows[0][0], f"the words of {form!r} are missing. Restore them.")
         # "do" + "n't" spell their token and are joined. "de" + "le" do not spell "du".
-        apart = "".join(words[start:end]) != form
+        apart = "".join(forms[start:end]) != form
         spaces[start:end] = [apart] * (end - start - 1) + [space]
-    return Sentence(words, tags, lines, spaces, starts_document)
+    values = {name: [word[column] for word in words] for name, column in features.items()}
+    spacing = spaces if "MISC" in rows[0][1] else None
+    return Sentence(forms, list(map(tag_of, words)), lines, spacing, features=values)
 
 
 def _features(source: Source, names: list[str], tag_column: str) -> dict[str, str]:
-    by_number = {str(number): name for number, name in enumerate(names, 1)}
     found = {}
     for name, given in feature_columns(source.options, source.target).items():
-        found[name] = by_number.get(given) or BUILT_IN.get(given, given.upper())
-        if found[name] not in names:
-            raise source.error(
-                1,
-                f"there is no column {given}. Give --features a number from 1 to {len(names)}, or "
-                f"one of {', '.join(names)}.",
-            )
+        column = BUILT_IN.get(given, given.upper())
+        found[name] = names[source.column("--features", column, names, len(names))]
         if found[name] == tag_column:
             raise source.error(1, LABELS_AS_FEATURE)
     source.report.columns += "".join(f", feature {name} {x}" for name, x in found.items())
@@ -121,18 +114,20 @@ def _tag_reader(source: Source, names: list[str]) -> tuple[str, TagReader]:
     """The column of the tags, and how to read them."""
     given = str(source.options.tag_column or "")
     name = {str(number): n for number, n in enumerate(names, 1)}.get(given, given.upper())
-    if not given and source.target != "ents":
+    if not given and not source.target.spans:
         name = BUILT_IN[source.target]
         if name not in names:
             own = [each for each in names if each not in _COLUMNS or each == "UPOS"]
-            name = own[0] if own and source.target == "tag" else name
+            name = own[0] if own and source.target == TAG else name
     keys: list[str] = []
     if name in ("", "MISC") or name not in names:
         rows = [dict(zip(names, line.split("\t"), strict=False)) for line in _data(source)]
-        items = dict.fromkeys(i for row in rows for i in row.get("MISC", "").split("|"))
+        values: dict[str, list[str]] = {}  # the distinct ones of each key in MISC
+        for key, value in dict.fromkeys(item for row in rows for item in _misc(row)):
+            values.setdefault(key, []).append(value)
         if name in ("", "MISC"):
-            keys = _entity_keys(items)
-        elif any(item.startswith(f"{given}=") for item in items):
+            keys = _entity_keys(values)
+        elif given in values:
             keys = [given]
         else:
             raise source.error(
@@ -147,10 +142,11 @@ def _tag_reader(source: Source, names: list[str]) -> tuple[str, TagReader]:
             ]
             name = next((n for n in others if _holds_entities([r.get(n, "_") for r in rows])), "")
             keys = [] if name else keys
-    entities = source.target == "ents"
+    entities = source.target.spans
     if keys:
         source.report.columns = f"token FORM, tag MISC {' or '.join(keys)}".strip()
-        return "MISC", lambda row: _in_misc(row["MISC"], keys, "O" if entities else "_")
+        unmarked = "O" if entities else "_"  # treebanks may mark only the words of entities
+        return "MISC", lambda row: next((x for key, x in _misc(row) if key in keys), unmarked)
     source.report.columns = f"token FORM, tag {name or 'MISC'}"
     # In CoNLL-U Plus, * says that there is nothing to mark, and _ that nobody looked.
     return name, lambda row: "O" if entities and row.get(name) == "*" else row.get(name, "_")
@@ -161,27 +157,16 @@ def _holds_entities(column: list[str]) -> bool:
     return any(map(_TAG.fullmatch, marked)) and (is_entity_column(marked) or "O" in marked)
 
 
-def _key_and_value(item: str) -> tuple[str, str]:
-    key, equals, value = item.partition("=")
-    return (key, value) if equals else ("", item)
+def _misc(row: Row) -> Iterator[tuple[str, str]]:
+    """The keys and values in MISC. A value that stands alone has the key ""."""
+    for item in row.get("MISC", "").split("|"):
+        key, value = item.split("=", 1) if "=" in item else ("", item)
+        if value and item != "_":
+            yield key, value
 
 
-def _entity_keys(items: Iterable[str]) -> list[str]:
-    """The keys in MISC that hold entity tags. A tag with no key has the key ""."""
-    values: dict[str, list[str]] = {}
-    for item in items:
-        key, value = _key_and_value(item)
-        if value not in ("", "_"):
-            values.setdefault(key, []).append(value)
+def _entity_keys(values: dict[str, list[str]]) -> list[str]:
+    values = {key: known for key, own in values.items() if (known := [x for x in own if x != "_"])}
     tagged = [key for key, each in values.items() if all(map(_TAG.fullmatch, each))]
-    tagged.sort(key=lambda key: fitness(values[key], "ents"), reverse=True)  # chunks come last
+    tagged.sort(key=lambda key: fitness(values[key], ENTS), reverse=True)  # chunks come last
     return [key for key in _ENTITY_KEYS if key in values] or tagged[:1]
-
-
-def _in_misc(misc: str, keys: list[str], default: str) -> str:
-    """Treebanks that mark entities in MISC may leave the other words unmarked."""
-    for item in misc.split("|"):
-        key, value = _key_and_value(item)
-        if key in keys and value and item != "_":
-            return value
-    return default

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
 
-from ...errors import HucrfError
-from ...storage import atomic
+from ...base.errors import HucrfError
+from ...base.outputs import atomic
 from .source import Source
 
 
@@ -17,21 +16,6 @@ def is_docbin(source: Source) -> bool:
 
 def members(folder: Path) -> list[Path]:
     return sorted(folder.rglob("*.spacy")) if any(folder.glob("*.spacy")) else []
-
-
-def read_docbin(source: Source, vocab: Vocab) -> list[Doc]:
-    source.report.format = "DocBin"
-    paths = sorted(source.path.rglob("*.spacy")) if source.path.is_dir() else [source.path]
-    docs: list[Doc] = []
-    for path in paths:
-        try:
-            docs += DocBin().from_disk(path).get_docs(vocab)
-        except (ValueError, KeyError, TypeError):
-            raise HucrfError(
-                f"{path} is not a DocBin, or is damaged. Make it with `hucrf convert`, whose "
-                "--format names any other format."
-            ) from None
-    return docs
 
 
 def write_docs(docs: Iterable[Doc], path: Path) -> None:

@@ -1,13 +1,9 @@
 """Columns that are kept beside the tags, for templates to read."""
 
-from collections.abc import Sequence
-
-from spacy.tokens import Doc
-
-from ...errors import HucrfError
-from ...features.token_attributes import EXTENSION, write_extension
-from .source import ReadOptions, Sentence, Source
-from .tags import check_tags, unknown_tag, write_tags
+from ...base.errors import HucrfError
+from ...model.features.token_attributes import EXTENSION
+from ...model.targets import Target
+from .source import ReadOptions
 
 # The attributes that a Doc has a place for, and their columns in CoNLL-U.
 BUILT_IN = {"tag": "XPOS", "pos": "UPOS", "lemma": "LEMMA", "morph": "FEATS", "dep": "DEPREL"}
@@ -17,7 +13,7 @@ LABELS_AS_FEATURE = (
 )
 
 
-def feature_columns(options: ReadOptions, target: str) -> dict[str, str]:
+def feature_columns(options: ReadOptions, target: Target) -> dict[str, str]:
     """Each attribute, as templates name it, with its column. Any new name is an extension."""
     columns = {}
     for item in options.features:
@@ -38,23 +34,3 @@ def feature_columns(options: ReadOptions, target: str) -> dict[str, str]:
             )
         columns[attribute] = column or own
     return columns
-
-
-def check_features(source: Source, sentences: Sequence[Sentence]) -> None:
-    for name in ("pos", "morph"):
-        if name in (sentences[0].features or ()):
-            values = [s._replace(tags=s.features[name]) for s in sentences if s.features]
-            cure = "For other values, give the column another name in --features."
-            check_tags(source, values, name, cure)
-
-
-def write_features(doc: Doc, sentences: Sequence[Sentence]) -> None:
-    for name in sentences[0].features or ():
-        values = [value for s in sentences if s.features for value in s.features[name]]
-        if name in ("pos", "morph"):
-            unknown = ("-", unknown_tag(name))
-            write_tags(doc, name, [None if value in unknown else value for value in values])
-        elif name in BUILT_IN:
-            write_tags(doc, name, values)
-        else:
-            write_extension(doc, name, values)

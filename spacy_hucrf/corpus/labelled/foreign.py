@@ -4,15 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ...errors import HucrfError
-from .. import signatures
+from ...base.errors import HucrfError
+from .. import not_text
 from .source import Source
 
-_CSV = "Save the table as CSV in UTF-8"
 _SPANS = 'Write JSONL like {"text": "in Oslo", "spans": [[3, 7, "LOC"]]}'
 _LISTS = 'Write JSONL like {"tokens": ["in", "Oslo"], "tags": ["O", "B-LOC"]}'
 _INCEPTION = "Export it as CoNLL 2002, or as CoNLL-U for word tags"
-_UNPACK = "Unpack it and name what it holds"
 _PREVIEW = 20_000  # characters
 
 
@@ -20,10 +18,6 @@ class Foreign(NamedTuple):
     name: str
     cure: str
     matches: Callable[[Source], object]
-
-
-def _magic(pattern: bytes) -> Callable[[Source], object]:
-    return lambda source: re.match(pattern, source.magic, re.DOTALL)
 
 
 def _text(pattern: str) -> Callable[[Source], object]:
@@ -49,20 +43,14 @@ def _span_rows(source: Source) -> bool:
     )
 
 
-_BINARY = (
-    Foreign("an Excel or other office file", _CSV, _magic(signatures.OFFICE)),
-    Foreign(
-        "a PDF", "Label its text in an annotation tool, and export that", _magic(signatures.PDF)
-    ),
-    Foreign(
-        "a Parquet or Arrow table",
-        "Write it as JSONL, with `to_json` of pandas or `datasets`",
-        _magic(signatures.ARROW),
-    ),
-    Foreign("an SQLite database", "Export it, as by `prodigy db-out`", _magic(signatures.SQLITE)),
-    Foreign("a Python pickle", "Write its data as JSON", _magic(signatures.PICKLE)),
-    Foreign("a tar, bzip2, xz, zstd, 7z or RAR archive", _UNPACK, _magic(signatures.OTHER_ARCHIVE)),
-)
+_BINARY = {
+    not_text.OFFICE: "Save the table as CSV in UTF-8",
+    not_text.PDF: "Label its text in an annotation tool, and export that",
+    not_text.TABLE: "Write it as JSONL, with `to_json` of pandas or `datasets`",
+    not_text.SQLITE: "Export it, as by `prodigy db-out`",
+    not_text.PICKLE: "Write its data as JSON",
+    not_text.ARCHIVE: "Unpack it and name what it holds",
+}
 _TEXTUAL = (
     Foreign("WebAnno TSV", _INCEPTION, _text(r"#FORMAT=WebAnno")),
     Foreign("UIMA CAS", _INCEPTION, _text(r'(?s).{0,200}(<xmi:XMI|\{\s*"%(TYPES|HEADER))')),
@@ -130,15 +118,12 @@ _TEXTUAL = (
 
 
 def refuse_binary(source: Source) -> None:
-    _refuse(source, _BINARY)
+    if (kind := not_text.binary_kind(source.path)) in _BINARY:
+        raise source.error(1, f"this is {kind}, which is not read. {_BINARY[kind]}.")
 
 
 def refuse_textual(source: Source) -> None:
-    _refuse(source, _TEXTUAL)
-
-
-def _refuse(source: Source, table: tuple[Foreign, ...]) -> None:
-    for name, cure, matches in table:
+    for name, cure, matches in _TEXTUAL:
         if matches(source):
             raise source.error(1, f"this is {name}, which is not read. {cure}.")
 

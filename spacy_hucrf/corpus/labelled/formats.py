@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import HucrfError
-from . import brat, columns, conllu, docbin, inline, label_studio, parallel, rasa, rows, snips
+from ...base.errors import HucrfError
+from . import brat, columns, conllu, docbin, inline, parallel, rasa, rows, snips
 from .foreign import refuse_binary, refuse_textual
-from .json_file import is_json, read_json
+from .json_file import is_json, numbered_files, read_json
 from .source import Passage, Sentence, Source, visible_files
 
 _ABOUT = re.compile(r"(?i)readme|licen[sc]e|thumbs\.db|desktop\.ini")
@@ -28,9 +28,9 @@ FORMATS = {
     "docbin": Format(docbin.is_docbin, None, docbin.members, by_name=True),
     "seq": Format(parallel.is_parallel, parallel.read_parallel, parallel.members, by_name=True),
     "brat": Format(brat.is_brat, brat.read_brat, brat.members, by_name=True),
-    "label-studio": Format(label_studio.is_label_studio, label_studio.read_label_studio),
     "snips": Format(snips.is_snips, snips.read_snips),
-    "json": Format(is_json, read_json),
+    "json": Format(is_json, read_json, numbered_files),
+    "label-studio": Format(is_json, read_json, numbered_files),
     "rasa-yaml": Format(rasa.is_rasa_yaml, rasa.read_rasa_yaml, rasa.members),
     "conllu": Format(conllu.is_conllu, conllu.read_conllu),
     "inline": Format(inline.is_inline, inline.read_inline),
@@ -54,14 +54,12 @@ def choose_format(source: Source) -> Format:
     options = source.options
     refuse_binary(source)
     for name, each in FORMATS.items():
-        if each.by_name and (
-            name == options.format or (not options.format and each.recognises(source))
-        ):
+        if each.by_name and (name == options.format if options.format else each.recognises(source)):
             return each
     if not (options.token_column and options.tag_column):
         refuse_textual(source)
     found = next((name for name, each in FORMATS.items() if each.recognises(source)), None)
-    if options.format == "json" and found in ("label-studio", "snips"):
+    if options.format == "json" and found == "snips":
         return FORMATS[found]
     # Almost any text can be cut into columns, so that reader must not be handed another's file.
     if options.format == "columns" and not options.tag_column and not _is_table(source, found):
@@ -79,17 +77,14 @@ def choose_format(source: Source) -> Format:
 def _is_table(source: Source, found: str | None) -> bool:
     """Whether a file of the format that was `found` has its tags in a column of their own."""
     if found == "conllu":
-        return source.target != "ents" or not re.search(r"[=|][BI]-", source.text)
+        return not source.target.spans or not re.search(r"[=|][BI]-", source.text)
     return found in (None, "columns", "rows")
 
 
 def folder_members(source: Source, packed: bool) -> list[Source]:
     """The files to read in a folder, or in an archive that was `packed`."""
     name, paths = _members(source, packed)
-    # A format that goes by names has claimed its files already.
-    options = (
-        replace(source.options, format=name) if name and FORMATS[name].by_name else source.options
-    )
+    options = replace(source.options, format=name or source.options.format)
     return [
         replace(source, path=path, options=options, member=str(path.relative_to(source.path)))
         for path in paths
@@ -97,7 +92,9 @@ def folder_members(source: Source, packed: bool) -> list[Source]:
 
 
 def _members(source: Source, packed: bool) -> tuple[str | None, list[Path]]:
+    """The files, after their format if it goes by names and so has claimed them already."""
     folder, forced = source.path, source.options.format
+    cure = "Unpack it, and name" if packed else "Name"
     if forced == "docbin" and (found := sorted(folder.rglob("*.spacy"))):
         return forced, found
     for name, each in FORMATS.items():
@@ -106,11 +103,10 @@ def _members(source: Source, packed: bool) -> tuple[str | None, list[Path]]:
             if name == "brat" and len(parts := set(_PART.findall(within))) > 1:
                 raise HucrfError(
                     f"{folder} holds the parts of a split ({', '.join(sorted(parts))}), which must "
-                    f"not be joined. {'Unpack it, and name' if packed else 'Name'} one of them."
+                    f"not be joined. {cure} one of them."
                 )
-            return name, found
-    files = visible_files(folder)
-    files = [file for file in files if not _ABOUT.match(file.name)]
+            return name if each.by_name else None, found
+    files = [file for file in visible_files(folder) if not _ABOUT.match(file.name)]
     names = [str(file.relative_to(folder)) for file in files]
     # Doccano packs a file for each annotator. The parts of a split must not be joined.
     annotators = all(name.endswith(".jsonl") and not _PART.search(name) for name in names)
@@ -118,6 +114,6 @@ def _members(source: Source, packed: bool) -> tuple[str | None, list[Path]]:
         return None, files
     raise HucrfError(
         f"{folder} holds {', '.join(names[:5]) or 'nothing'}{', ...' * (len(names) > 5)}. "
-        f"{'Unpack it, and name' if packed else 'Name'} one labelled file, or a folder that holds "
+        f"{cure} one labelled file, or a folder that holds "
         "seq.in and seq.out, brat's .txt and .ann files, Rasa's YAML or .spacy files."
     )

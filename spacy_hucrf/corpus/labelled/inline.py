@@ -41,7 +41,7 @@ def is_inline(source: Source) -> bool:
 
 def read_inline(source: Source) -> Iterator[Sentence]:
     mark, times = _shape(source) or ("/", 1)
-    column = str(source.options.tag_column or (times + 1 if source.target == "ents" else 2))
+    column = str(source.options.tag_column or (times + 1 if source.target.spans else 2))
     if column not in map(str, range(2, times + 2)):
         raise source.error(1, f"there is no tag {column}. Give --tag-column 2 to {times + 1}.")
     source.report.format = f"a sentence a line, as word{f'{mark}TAG' * times}"

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...targets import is_features
+from ...model.targets import MORPH, POS, UPOS, Target
 from .feature_columns import LABELS_AS_FEATURE, feature_columns
 from .schemes import BRACKETED, PREFIXED, UNKNOWN
 from .source import Source
-from .tags import UPOS
+from .verdicts import is_unchecked
 
 # Names of columns and JSON keys, best first, in the form that `plain_name` gives.
 TOKEN_NAMES = ("token", "word", "form", "text")
@@ -20,6 +20,7 @@ TAG_NAMES = {
     "morph": ("feat", "morph", "morphology"),
 }
 ANY_TAG_NAMES = ("tag", "label")
+EVERY_TAG_NAME = (*(name for names in TAG_NAMES.values() for name in names), *ANY_TAG_NAMES)
 _SENTENCE_NAMES = ("sentence", "sentenceid", "sentenceidx", "sentenceno", "sent", "sentid")
 _DOCUMENT_NAMES = ("docid", "doc", "document", "documentid", "docno", "file", "filename")
 _CHUNKS = {"B-NP", "I-NP", "B-VP", "I-VP"}
@@ -52,14 +53,13 @@ def find_name(names: Sequence[str], wanted: Sequence[str]) -> int | None:
 
 
 def is_header(cells: list[str]) -> bool:
-    tag_names = [*ANY_TAG_NAMES, *(name for names in TAG_NAMES.values() for name in names)]
     names = [cell for cell in cells if not PREFIXED.fullmatch(cell)]
-    return None not in (find_name(names, TOKEN_NAMES), find_name(names, tag_names))
+    return None not in (find_name(names, TOKEN_NAMES), find_name(names, EVERY_TAG_NAME))
 
 
 def stands_out(first: list[str], rows: list[list[str]]) -> bool:
     """Whether a first row names the columns, in any language: it has a word above the tags."""
-    known = {"id", *(name for names in TAG_NAMES.values() for name in names)}
+    known = {"id", *EVERY_TAG_NAME} - {*ANY_TAG_NAMES}
     codes = [cell for cell in first if _is_code(cell) and any(map(str.isalnum, cell))]
     if any(plain_name(cell) not in known for cell in codes):
         return False
@@ -89,23 +89,14 @@ def find_layout(
     def choose(flag: str, given: int | str | None, names: Sequence[str]) -> int | None:
         if given is None:
             return find_name(header, names)
-        if str(given).isdecimal() and 1 <= int(given) <= len(columns):
-            return int(given) - 1
-        if given in header:
-            return header.index(str(given))
-        raise source.error(
-            line,
-            f"there is no column {given!r}. Give {flag} a number from 1 to {len(columns)}"
-            + (f", or one of {', '.join(header)}." if header else "."),
-        )
+        return source.column(flag, given, header, len(columns), line)
 
     token = choose("--token-column", options.token_column, TOKEN_NAMES)
     tag = choose("--tag-column", options.tag_column, TAG_NAMES[source.target] + ANY_TAG_NAMES)
     sentence = choose("--sentence-column", options.sentence_column, _SENTENCE_NAMES)
     features = {
-        name: i
+        name: source.column("--features", column, header, len(columns), line)
         for name, column in feature_columns(options, source.target).items()
-        if (i := choose("--features", column, ())) is not None
     }
     taken = (token, tag, sentence, *features.values())
     free = {i: c for i, c in enumerate(columns) if i not in taken and any(c)}
@@ -135,10 +126,10 @@ def find_layout(
         token = _guess_token(free)
         del free[token]
     if tag is None:
-        tag = max([*free, *features.values()], key=lambda i: fitness(columns[i], source.target))
+        tag = _guess_tag(source, header, {i: columns[i] for i in (*free, *features.values())}, line)
     if tag in features.values():
         raise source.error(line, LABELS_AS_FEATURE)
-    if source.target == "ents" and options.tag_column is None:
+    if source.target.spans and options.tag_column is None:
         for i, column in free.items():
             labels = {cell for cell in column if cell[:2] == "B-"}
             if i != tag and labels and is_entity_column(column) and not labels & _CHUNKS:
@@ -150,14 +141,9 @@ def find_layout(
         groups.append(named)
     roles = {"token": token, "tag": tag, "sentence": sentence}
     roles |= {f"feature {name}": i for name, i in features.items()}
-    source.report.columns = (
-        ", ".join(
-            f"{role} {i + 1}" + (f" ({header[i]})" if i < len(header) else "")
-            for role, i in roles.items()
-            if i is not None
-        )
-        + f", of {len(columns)}"
-    )
+    titles = {i: f" ({name})" for i, name in enumerate(header)}
+    shown = [f"{role} {i + 1}{titles.get(i, '')}" for role, i in roles.items() if i is not None]
+    source.report.columns = f"{', '.join(shown)}, of {len(columns)}"
     return Layout(token, tag, position, sentence, groups, features)
 
 
@@ -185,16 +171,25 @@ def _guess_token(columns: dict[int, Column]) -> int:
     return min(varied, key=lambda i: _share(wordy[i], str.isupper) > 0.6)
 
 
-def fitness(column: Column, target: str) -> tuple[float, ...]:
+def _guess_tag(source: Source, header: list[str], columns: dict[int, Column], line: int) -> int:
+    guessed = {i for i, name in enumerate(header) if is_unchecked([name])}
+    best = max(columns, key=lambda i: (fitness(columns[i], source.target), i not in guessed))
+    if best in guessed:
+        problem = f"the tags under {header[best]!r} are a model's. To train on them as they are"
+        raise source.error(line, f"{problem}, pass --tag-column {best + 1}.")
+    return best
+
+
+def fitness(column: Column, target: Target) -> tuple[float, ...]:
     """Higher for a likelier tag column. Of equals, `max` takes the first."""
     values = set(column) - UNKNOWN
     entities = is_entity_column(column)
-    if target == "ents":
+    if target.spans:
         # Brackets are not read, but an error about them is better than word classes as entities.
         outside = "O" in values or entities or any(map(BRACKETED.fullmatch, values))
         return entities, bool(values - {"O"}), outside, not values & _CHUNKS
-    if target == "morph":
-        return bool(values), _share(column, is_features)
+    if target == MORPH:
+        return bool(values), _share(column, lambda cell: not target.fault(cell))
     universal = _share(column, lambda cell: cell in UPOS or cell in UNKNOWN) > 0.9
     tag_like = _share(column, str.isupper) > 0.5 or len(values) < len(column) / 10
-    return bool(values), not entities, tag_like, universal == (target == "pos")
+    return bool(values), not entities, tag_like, universal == (target == POS)

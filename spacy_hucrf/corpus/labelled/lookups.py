@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...errors import HucrfError
+from ...base.errors import HucrfError
 from . import rasa
-from .report import Report
-from .source import ReadOptions, Source, whole_characters
+from .source import Source, whole_characters
 
 
 def is_rasa(path: Path) -> bool:
@@ -20,9 +19,8 @@ def read_lookup(path: Path, name: str) -> list[str]:
     """The table of that name in a file or folder, or else the only one there."""
     tables: dict[str, list[str]] = defaultdict(list)
     for file in rasa.members(path) if path.is_dir() else [path]:
-        source = Source(file, "ents", ReadOptions(), Report(str(file)))
         read = _in_json if file.suffix.lower() == ".json" else _in_yaml
-        for table, entries in read(source):
+        for table, entries in read(Source(file)):
             tables[table] += entries
     if name not in tables and len(tables) != 1:
         raise HucrfError(

@@ -1,17 +1,36 @@
-"""Where a mention lies: offsets that count UTF-16 units, and mentions given as text alone."""
+"""Where a mention lies: offsets that do not count characters, and mentions given as text alone."""
 
 import re
 import unicodedata
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from .source import NOWHERE, Mention, Passage, Source
 
-UNITS = ("characters", "utf-16")
+UNITS = ("characters", "utf-16", "characters-lf", "utf-16-lf")
+UNIT_KEY = "offset_unit"  # under which a record may name its own, as `hucrf tag` does for Doccano
 
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # two units each in UTF-16
+ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # two units each in UTF-16
+# For each way of counting: the pieces of text whose size is not their length, and that size.
+_SIZES: dict[str, tuple[re.Pattern[str], Callable[[str], int]]] = {
+    "characters": (re.compile(r"\A(?!)"), len),
+    "utf-16": (ASTRAL, lambda piece: 2),
+    "characters-lf": (re.compile("\r\n"), lambda piece: 1),
+    "utf-16-lf": (re.compile(f"{ASTRAL.pattern}|\r\n"), lambda piece: 1 if piece == "\r\n" else 2),
+    "bytes": (re.compile("[^\0-\x7f]"), lambda piece: len(piece.encode(errors="surrogatepass"))),
+    "crlf": (re.compile("(?<!\r)\n"), lambda piece: 2),
+}
+_NOTES = {
+    "utf-16": "count UTF-16 units",
+    "characters-lf": "count CRLF as one",
+    "utf-16-lf": "count UTF-16 units, and CRLF as one",
+    "bytes": "count bytes",
+    "crlf": "count a line end as two",
+    "inclusive": "include the end",
+}
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff]")
 
 Placed = tuple[Source, Passage]
@@ -33,38 +52,68 @@ def same_text(found: str, expected: str) -> bool:
 
 
 def in_characters(placed: Sequence[Placed]) -> list[Placed]:
-    """The passages with offsets in characters, whether the file counts those or UTF-16 units.
+    """The passages with offsets in characters, in whichever of the `UNITS` the file counts.
 
-    A passage settles the question if its spans fit their text, or the edges of words, better in
-    one unit. The others follow those, provided that those agree.
+    A passage is read in the unit in which its spans best fit their quotes, or the edges of words.
+    Among units that fit as well, it follows the other passages.
     """
-    others = [_from_utf16(passage) for _, passage in placed]
-    leads = [
-        _fit(other) - _fit(passage) if other != passage else None
-        for (_, passage), other in zip(placed, others, strict=True)
-    ]
-    votes = {lead > 0 for lead in leads if lead}
+    readings = [_best_readings(source, passage) for source, passage in placed]
+    votes = Counter(unit for own in readings for unit in own)
+    settled = [own[next(iter(own))] for own in readings if _agree(own)]
+    known: set[tuple[str, str]] = set()
     result = []
-    for (source, passage), other, lead in zip(placed, others, leads, strict=True):
-        if lead is None or source.options.offsets:
-            utf16 = lead is not None and source.options.offsets == "utf-16"
-        elif lead or len(votes) == 1:
-            utf16 = lead > 0 if lead else True in votes
-        elif not _fit(passage) or _covered(passage) == _covered(other):
-            utf16 = False
-        else:
+    for (source, passage), own in zip(placed, readings, strict=True):
+        own = _best(own, {unit: votes[unit] for unit in own})
+        if not _agree(own):
+            known = known or {each for other in settled for each in _labelled_words(other)}
+            own = _best(own, {u: len(_labelled_words(p) & known) for u, p in own.items()})
+        if not _agree(own) and _fit(next(iter(own.values()))):
+            covered = {repr(_covered(own[unit])): unit for unit in reversed(own)}
+            ways = (f"{spans:.80} with --offsets {unit}" for spans, unit in covered.items())
             raise source.error(
                 passage.line,
-                f"after an emoji, the spans are {_covered(passage)!r:.80} if offsets count "
-                f"characters, and {_covered(other)!r:.80} if they count UTF-16 units, as browser "
-                "tools do. Pass --offsets characters or --offsets utf-16.",
+                "tools differ in how they count an emoji (one character, or two UTF-16 units) and "
+                f"a CRLF line end. The spans are {', and '.join(ways)}. Pass the right one.",
             )
-        if utf16:
-            source.note(
-                "texts whose offsets count UTF-16 units", passage.line, repr(passage.text[:60])
-            )
-        result.append((source, other if utf16 else passage))
+        unit, reading = next(iter(own.items()))
+        if _all(reading) != _all(passage):
+            what = f"texts whose offsets {_NOTES[unit]}"
+            source.note(what, passage.line, f"{passage.text!r:.60}")
+        result.append((source, reading))
     return result
+
+
+def _best(readings: dict[str, Passage], scores: dict[str, int]) -> dict[str, Passage]:
+    return {unit: each for unit, each in readings.items() if scores[unit] == max(scores.values())}
+
+
+def _agree(readings: dict[str, Passage]) -> bool:
+    first, *others = readings.values()
+    return all(other is first or _covered(other) == _covered(first) for other in others)
+
+
+def _labelled_words(passage: Passage) -> set[tuple[str, str]]:
+    return {(w, m.label) for m in _all(passage) for w in passage.text[m.start : m.end].split()}
+
+
+def _best_readings(source: Source, passage: Passage) -> dict[str, Passage]:
+    units = [source.options.offsets] if source.options.offsets else UNITS
+    readings = {unit: _recounted(passage, unit) for unit in units}
+    if any(each is not passage for each in readings.values()):
+        readings = _best(readings, {unit: _fit(each) for unit, each in readings.items()})
+    readings = _best(readings, {unit: unit == passage.unit for unit in readings})
+    quoted = any(mention.text for mention in _all(passage))
+    if quoted and not source.options.offsets and not any(map(_quotes_fit, readings.values())):
+        # These would fit the edges of words by chance too often, so only quotes can prove them.
+        ends = [m if m.start == NOWHERE else m._replace(end=m.end + 1) for m in passage.mentions]
+        rare = {unit: _recounted(passage, unit) for unit in ("bytes", "crlf")}
+        rare["inclusive"] = passage._replace(mentions=ends)
+        return {unit: each for unit, each in rare.items() if _quotes_fit(each)} or readings
+    return readings
+
+
+def _quotes_fit(passage: Passage) -> bool:
+    return all(same_text(passage.text[m.start : m.end], m.text) for m in _all(passage) if m.text)
 
 
 def _all(passage: Passage) -> list[Mention]:
@@ -75,27 +124,23 @@ def _covered(passage: Passage) -> list[str]:
     return [passage.text[m.start : m.end].strip() for m in _all(passage)]
 
 
-def _from_utf16(passage: Passage) -> Passage:
-    if passage.text.isascii():
+def _recounted(passage: Passage, unit: str) -> Passage:
+    """The passage with offsets in characters, if its own count `unit`."""
+    uneven, size = _SIZES[unit]
+    counted, ahead = [], [0]  # where each uneven piece ends in the file's count, and the excess
+    for match in uneven.finditer(passage.text):
+        ahead.append(ahead[-1] + size(match[0]) - len(match[0]))
+        counted.append(match.end() + ahead[-1])
+    if not counted:
         return passage
-    units = [match.start() + n for n, match in enumerate(_ASTRAL.finditer(passage.text))]
-    if not any(units and m.end > units[0] for m in _all(passage)):
-        return passage
+
+    def at(offset: int) -> int:
+        return offset - ahead[bisect_right(counted, offset)]
 
     def moved(mentions: Sequence[Mention]) -> list[Mention]:
-        return [
-            m._replace(
-                start=m.start - bisect_left(units, m.start),
-                end=m.end - bisect_left(units, m.end - 1),
-            )
-            for m in mentions
-        ]
+        return [m._replace(start=at(m.start), end=at(m.end)) for m in mentions]
 
-    return passage._replace(
-        mentions=moved(passage.mentions),
-        rejected=moved(passage.rejected),
-        doubtful=moved(passage.doubtful),
-    )
+    return passage.changed(moved)
 
 
 def _fit(passage: Passage) -> int:
@@ -113,37 +158,31 @@ def _fit(passage: Passage) -> int:
 
 
 def best_fit(text: str, mentions: list[Mention]) -> int:
-    """How well the mentions fit a text, in the unit that suits them better."""
+    """How well the mentions fit a text, in the unit that suits them best."""
     passage = Passage(text, mentions, 0)
-    return max(_fit(passage), _fit(_from_utf16(passage)))
+    return max(_fit(_recounted(passage, unit)) for unit in UNITS)
 
 
 def located(source: Source, passage: Passage) -> Passage:
     """Give the mentions that have only a text every whole-word match of it."""
-    if all(m.start != NOWHERE for m in (*passage.mentions, *passage.rejected, *passage.doubtful)):
+    if all(m.start != NOWHERE for m in passage.all_mentions):
         return passage
-    if not passage.text.isascii():  # a language model composes the accents that it quotes
-        form = "NFC" if unicodedata.is_normalized("NFC", passage.text) else "NFD"
-        passage = passage._replace(
-            mentions=[_spelled(m, form, passage.text) for m in passage.mentions]
-        )
-    mentions = list(_matches(passage.text, passage.mentions))
-    found = {mention.text for mention in mentions}
-    absent = [m for m in passage.mentions if m.start == NOWHERE and _sought(m) not in found]
+    text = passage.text
+    form = "NFC" if unicodedata.is_normalized("NFC", text) else "NFD"
+    sought = [_spelled(mention, form, text) for mention in passage.mentions]
+    passage = passage._replace(mentions=sought).changed(lambda own: list(_matches(text, own)))
+    found = {mention.text for mention in passage.mentions}
+    absent = [m for m in sought if m.start == NOWHERE and _sought(m) not in found]
     for mention in absent:
-        example = f"{mention.label} {mention.text!r:.60}"
-        source.note(
-            "spans not in their text, whose other tokens are unknown", passage.line, example
-        )
-    return passage._replace(
-        mentions=mentions,
-        complete=passage.complete and not absent,
-        rejected=list(_matches(passage.text, passage.rejected)),
-        doubtful=list(_matches(passage.text, passage.doubtful)),
-    )
+        what = "spans not in their text, whose other tokens are unknown"
+        source.note(what, passage.line, f"{mention.label} {mention.text!r:.60}")
+    return passage._replace(complete=passage.complete and not absent)
 
 
 def _spelled(mention: Mention, form: Any, text: str) -> Mention:
+    """A language model composes the accents that it quotes."""
+    if text.isascii():
+        return mention
     other = unicodedata.normalize(form, mention.text or "")
     differs = mention.start == NOWHERE and other != mention.text and _sought(mention) not in text
     return mention._replace(text=other) if differs else mention

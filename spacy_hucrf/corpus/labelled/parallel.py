@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from ...errors import HucrfError
+from ...base.errors import HucrfError
 from .source import Sentence, Source, split_at_spaces
 
 NAMES = ("seq.in", "seq.out")

@@ -7,10 +7,10 @@ from unicodedata import normalize
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ...text.absent import tokenised
+from ...model.text.absent import tokenised
 from .offsets import same_text
+from .sentences import ANY_TAGS
 from .source import Mention, Passage, Source
-from .tags import ANY_TAGS, tag_fault, write_tags
 
 INCORRECT_SPANS = "incorrect_spans"
 CUT = "spans that cut a token, left unknown"
@@ -22,7 +22,7 @@ def doc_from_passage(source: Source, passage: Passage, nlp: Language) -> Doc:
     doc = tokenised(nlp.make_doc(passage.text))
     spans, doubtful = _align(source, passage, passage.mentions, doc)
     kept = list(_without_overlaps(source, passage, spans))
-    if source.target == "ents":
+    if source.target.spans:
         doubtful += chain(*_align(source, passage, passage.doubtful, doc))
         known = {i for span in kept for i in range(span.start, span.end)}
         extents = {(span.start, span.end) for span in (*doubtful, *spans)}
@@ -37,10 +37,10 @@ def doc_from_passage(source: Source, passage: Passage, nlp: Language) -> Doc:
         return doc
     tags: list[str | None] = [None] * len(doc)
     for span in kept:
-        if fault := tag_fault(span.label_, source.target):
+        if fault := source.target.fault(span.label_):
             raise source.error(passage.line, f"{fault} {ANY_TAGS}")
         tags[span.start : span.end] = [span.label_] * len(span)
-    return write_tags(doc, source.target, tags)
+    return source.target.write(doc, tags)
 
 
 def _align(
@@ -64,12 +64,10 @@ def _align(
             continue
         span = doc.char_span(start, start + len(text), label, alignment_mode="expand")
         if span is None or (expected is not None and not same_text(text, expected)):
-            example = f"{text!r}, not {expected!r}"
-            source.note(MISSED, line, example)
+            source.note(MISSED, line, f"{text!r}, not {expected!r}")
             doubtful.append(doc[:])
         elif span.text != text:
-            example = f"{label} {text!r} in {span.text!r}"
-            source.note(CUT, line, example)
+            source.note(CUT, line, f"{label} {text!r} in {span.text!r}")
             doubtful.append(span)
         else:
             spans.append(span)

@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from .passages import CUT, MISSED
 from .schemes import BRACKETED, PREFIXED, UNKNOWN
-from .source import Passage, Sentence, Source
+from .source import Item, Passage, Sentence, Source, items_of
 
 _LONG, _ENDLESS = 500, 5000  # tokens in a sentence
 _MOST_BRANDS = 100
@@ -22,16 +21,8 @@ _COLUMNS = (
 )
 
 
-class Item(NamedTuple):
-    """A token and its tag, or the text of a span and its label."""
-
-    word: str
-    label: str
-    line: int
-
-
 def check_sentences(source: Source, sentences: Sequence[Sentence]) -> None:
-    items = [Item(*each) for s in sentences for each in zip(s.words, s.tags, s.lines, strict=True)]
+    items = list(items_of(sentences))
     _check_tokens(source, items)
     _check_labels(source, [item for item in items if item.label not in UNKNOWN])
     _check_first_row(source, items)
@@ -42,7 +33,8 @@ def check_passages(source: Source, passages: Sequence[Passage]) -> None:
     """Run once the spans have been laid over the tokens."""
     items = [Item(p.text[m.start : m.end], m.label, p.line) for p in passages for m in p.mentions]
     astray = [example for what in (CUT, MISSED) for example in source.report.notes.get(what, ())]
-    if len(astray) >= 5 and len(astray) > 0.6 * len(items):
+    all_missed = 1 < len(items) == len(source.report.notes.get(MISSED, ()))
+    if all_missed or (len(astray) >= 5 and len(astray) > 0.6 * len(items)):
         raise source.error(
             items[0].line,
             f"{len(astray):,} of {len(items):,} spans do not fit the words ({astray[0]}). Offsets "
@@ -110,24 +102,33 @@ def _check_tokens(source: Source, items: list[Item]) -> None:
         )
     for test, what in ((_NUMBER.fullmatch, "numbers"), (_TOKEN_TAG.fullmatch, "tags")):
         if len(items) >= 3 and (item := _most(items, "word", test, 0.95)):
-            if what == "tags" and source.target == "ents":
+            if what == "tags" and source.target.spans:
                 raise source.error(item.line, f"the tokens are tags. {_COLUMNS}.")
             source.note(f"the tokens are {what}: check --token-column", item.line, item.word)
 
 
-def _are_words(items: list[Item]) -> bool:
-    """Whether the labels are lower-case words, and new ones come as often as in running text."""
-    labels = {item.label for item in items}
-    words = [
-        w for w in labels if w.isalpha() and w == w.lower() and (len(w) > 3 or not w.isascii())
-    ]
-    return len(items) >= 25 and len(words) > 0.4 * len(labels) > 0.5 * len(items) ** 0.8
+def _are_words(items: list[Item], entities: bool) -> bool:
+    """Whether the labels repeat the tokens, or new ones come as often as in running text."""
+    labels, lettered = {item.label for item in items}, [x for x in items if x.word.isalpha()]
+    if sum(x.word.lower() == x.label.lower() for x in lettered) > max(len(lettered) / 2, 2):
+        return True
+    if "O" in labels:
+        return False
+    # With no O and hardly a label used twice, even a few rows are not entities.
+    if (
+        entities
+        and len(labels) > 0.8 * len(items)
+        and sum(map(str.isupper, labels)) < len(labels) / 2
+    ):
+        return True
+    words = sum(w.isalpha() and w == w.lower() and (len(w) > 3 or not w.isascii()) for w in labels)
+    return len(items) >= 25 and words > 0.4 * len(labels) > 0.5 * len(items) ** 0.8
 
 
 def _check_labels(source: Source, items: list[Item]) -> None:
     if not items:
         return
-    entities = source.target == "ents"
+    entities = source.target.spans
     marked = [item for item in items if item.label not in ("O", "*")]
     if entities and (item := _most(marked, "label", BRACKETED.fullmatch, 0.25)):
         raise source.error(
@@ -142,9 +143,8 @@ def _check_labels(source: Source, items: list[Item]) -> None:
             "leave out --format and --delimiter.",
         )
     labels = {item.label for item in items}
-    if source.options.labels or (
-        entities and any(map(PREFIXED.fullmatch, labels - set("BIESLUM")))
-    ):
+    prefixed = entities and any(map(PREFIXED.fullmatch, labels - set("BIESLUM")))
+    if source.options.labels or prefixed:
         return
     problem = ""
     if item := _most(marked, "label", _NUMBER.fullmatch, 0.8):
@@ -153,16 +153,8 @@ def _check_labels(source: Source, items: list[Item]) -> None:
             problem = "numbers"
         elif source.target == "tag":
             source.note("tags that are numbers, kept (--labels names them)", item.line, item.label)
-    else:
-        lettered = [item for item in items if item.word.isalpha()]
-        copies = sum(item.word.lower() == item.label.lower() for item in lettered)
-        # With no O and hardly a label used twice, even a few rows are not entities.
-        prose = entities and "O" not in labels and len(labels) > 0.8 * len(items)
-        prose = (
-            prose and sum(map(str.isupper, labels)) < len(labels) / 2 and not source.options.scheme
-        )
-        if prose or copies > max(len(lettered) / 2, 2) or ("O" not in labels and _are_words(items)):
-            problem = "words"
+    elif _are_words(items, entities and not source.options.scheme):
+        problem = "words"
     example = (marked or items)[0]
     if problem and source.target == "tag" and source.options.tag_column:
         source.note(f"tags that look like {problem}", example.line, example.label)
@@ -176,16 +168,14 @@ def _check_labels(source: Source, items: list[Item]) -> None:
 
 def _check_first_row(source: Source, items: list[Item]) -> None:
     first, *rest = items
-    if source.options.header is None and len(rest) >= 3 and rest[0].line > first.line:
-        unique = all(first.label != item.label and first.word != item.word for item in rest)
-        others = len({item.label for item in rest})
-        if (
-            unique
-            and not PREFIXED.fullmatch(first.label)
-            and (others <= len(rest) / 2 or any(i.label == "O" for i in rest))
-        ):
-            what = "a first row like no other, read as a token (--header skips it)"
-            source.note(what, first.line, f"{first.word} {first.label}")
+    if source.options.header is not None or len(rest) < 3 or rest[0].line <= first.line:
+        return
+    others = {item.label for item in rest}
+    unique = first.label not in others and all(first.word != item.word for item in rest)
+    are_tags = "O" in others or len(others) <= len(rest) / 2
+    if unique and are_tags and not PREFIXED.fullmatch(first.label):
+        what = "a first row like no other, read as a token (--header skips it)"
+        source.note(what, first.line, f"{first.word} {first.label}")
 
 
 def _check_lengths(source: Source, sentences: Sequence[Sentence]) -> None:

@@ -1,25 +1,25 @@
 """Pick the reader for a file, and run it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...errors import HucrfError
-from ...targets import NO_FEATURES, TARGETS
+from ...base.checks import one_of
+from ...base.errors import HucrfError
+from ...model.targets import MORPH, NO_FEATURES, TARGETS, target_named
 from ..language import Tokenizing, blank
-from .archive import is_archive, unpacked
+from ..not_text import GZIP, ZIP, binary_kind
+from ..raw import read_docs
+from .archive import unpacked
 from .columns import DELIMITERS
-from .docbin import read_docbin
 from .feature_columns import feature_columns
-from .foreign import refuse_binary
 from .formats import FORMATS, choose_format, folder_members
 from .mend import one_annotation_each, without_affixes
 from .offsets import UNITS, Placed, in_characters, located
 from .passages import INCORRECT_SPANS, doc_from_passage
-from .places import Place, places_of_sentences
+from .places import Place
 from .plausible import check_passages, check_sentences
 from .report import Report
 from .schemes import SCHEMES
@@ -52,12 +52,12 @@ def read_labelled(
     lang: whose tokenizer cuts the text of a file that gives none of its own
     """
     path = Path(path)
-    _check_choice("--target", target, TARGETS)
+    target = target_named(target)
     feature_columns(options, target)
-    _check_choice("--format", options.format, FORMATS)
-    _check_choice("--offsets", options.offsets, UNITS)
-    _check_choice("--scheme", options.scheme, SCHEMES)
-    _check_choice("--delimiter", options.delimiter, DELIMITERS)
+    one_of(FORMATS).or_else(None).check("--format", options.format)
+    one_of(UNITS).or_else(None).check("--offsets", options.offsets)
+    one_of(SCHEMES).or_else(None).check("--scheme", options.scheme)
+    one_of(DELIMITERS).or_else(None).check("--delimiter", options.delimiter)
     if not path.exists():
         raise HucrfError(f"{path} does not exist. Check the path.")
     source = Source(path, target, options, Report(str(path)))
@@ -76,7 +76,7 @@ def read_labelled(
         )
     report = source.report
     report.count(docs, target)
-    bare = report.unknown + report.labels[NO_FEATURES] * (target == "morph")
+    bare = report.unknown + report.labels[NO_FEATURES] * (target == MORPH)
     if bare == report.tokens and not any(INCORRECT_SPANS in doc.spans for doc in docs):
         raise HucrfError(
             f"{path} has no labels for --target {target}. Choose the target that the file is "
@@ -85,17 +85,11 @@ def read_labelled(
     return Labelled(docs, report, [place for _, place in found])
 
 
-def _check_choice(flag: str, value: str | None, choices: Collection[str]) -> None:
-    if value is not None and value not in choices:
-        raise HucrfError(f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
-
-
 def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc, Place]]:
-    if is_archive(source):
-        refuse_binary(source)  # a workbook is a zip
+    if binary_kind(source.path) in (GZIP, ZIP):
         if packed:
             raise HucrfError(f"{source.path} is an archive in an archive. Unpack it first.")
-        with unpacked(source) as inside:
+        with unpacked(source.path) as inside:
             return _read(replace(source, path=inside), nlp, packed=True)
     files = folder_members(source, packed) if source.path.is_dir() else [source]
     docs: list[tuple[Doc, Place]] = []
@@ -108,8 +102,9 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc
                 "it out. A .spacy file keeps its attributes without it."
             )
         if reader is None:
-            numbered = enumerate(read_docbin(file, nlp.vocab), 1)
-            docs += [(doc, Place.of(file, [number], "record")) for number, doc in numbered]
+            file.report.format, file.unit = "DocBin", "record"
+            numbered = enumerate(read_docs(file.path, nlp.vocab), 1)
+            docs += [(doc, file.place([number])) for number, doc in numbered]
             continue
         records = list(reader(file))
         for record in records:
@@ -117,12 +112,11 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc
         placed += [(file, record) for record in records if isinstance(record, Passage)]
         if sentences := [record for record in records if isinstance(record, Sentence)]:
             check_sentences(file, sentences)
-            made = docs_from_sentences(file, without_affixes(file, sentences), nlp.vocab)
-            docs += zip(made, places_of_sentences(file, sentences, made), strict=True)
+            docs += docs_from_sentences(file, without_affixes(file, sentences), nlp.vocab)
     if placed:
         placed = [(file, located(file, passage)) for file, passage in in_characters(placed)]
         placed = one_annotation_each(placed)
-        docs += [(doc_from_passage(f, p, nlp), Place.of(f, [p.line])) for f, p in placed]
+        docs += [(doc_from_passage(f, p, nlp), f.place([p.line])) for f, p in placed]
         check_passages(placed[0][0], [passage for _, passage in placed])
     return docs
 
@@ -130,8 +124,7 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc
 def _check_encodable(source: Source, record: Sentence | Passage) -> None:
     """spaCy cannot store half of a surrogate pair."""
     if isinstance(record, Passage):
-        line, mentions = record.line, (*record.mentions, *record.rejected, *record.doubtful)
-        strings = [record.text, *(mention.label for mention in mentions)]
+        line, strings = record.line, [record.text, *(m.label for m in record.all_mentions)]
     else:
         line, strings = record.lines[0], [*record.words, *record.tags]
     if whole_characters(source, line, text := " ".join(strings)) != text:

@@ -5,12 +5,14 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 from spacy.tokens import Doc
 
-from ...pipeline.decoding import spell_from
+from ...model.features.token_attributes import spell_from
+from ...model.targets import Target
 
 _EXAMPLES_SHOWN = 3
 _BEGIN = 3  # ENT_IOB of an entity's first token
@@ -18,7 +20,7 @@ _BEGIN = 3  # ENT_IOB of an entity's first token
 
 @dataclass
 class Report:
-    source: str
+    source: str = ""
     format: str = ""
     columns: str = ""
     scheme: str = ""
@@ -33,12 +35,10 @@ class Report:
         """Record one case of something that was mended, skipped or left unknown."""
         self.notes.setdefault(what, []).append(example)
 
-    def count(self, docs: Sequence[Doc], target: str) -> None:
-        attrs = ["ENT_IOB", "ENT_TYPE"] if target == "ents" else [target.upper()] * 2
-        known, label, start = np.concatenate(
-            [doc.to_array([*attrs, "SENT_START"]) for doc in docs]
-        ).T
-        counted = label[known == _BEGIN] if target == "ents" else label[known != 0]
+    def count(self, docs: Sequence[Doc], target: Target) -> None:
+        columns: Any = [target.columns[0], target.columns[-1], "SENT_START"]
+        known, label, start = np.concatenate([doc.to_array(columns) for doc in docs]).T
+        counted = label[known == _BEGIN] if target.spans else label[known != 0]
         counts = Counter(counted.tolist())
         self.labels = Counter(dict(zip(spell_from(docs, [*counts]), counts.values(), strict=True)))
         self.docs = len(docs)
@@ -46,7 +46,7 @@ class Report:
         self.sentences = int((start == 1).sum())
         self.tokens = len(known)
         self.unknown = int((known == 0).sum())
-        if target == "ents":
+        if target.spans:
             self._note_lookalikes()
 
     def _note_lookalikes(self) -> None:
@@ -81,7 +81,7 @@ class Report:
         return "\n".join(lines)
 
 
-def label_counts(docs: Sequence[Doc], target: str) -> Counter[str]:
-    report = Report("")
+def label_counts(docs: Sequence[Doc], target: Target) -> Counter[str]:
+    report = Report()
     report.count(docs, target)
     return report.labels

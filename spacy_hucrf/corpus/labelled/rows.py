@@ -1,20 +1,20 @@
 """Tables with a sentence a row: tokens and tags as lists or spaced out, or a text and its spans."""
 
-import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...errors import HucrfError
+from .. import tables
+from ..tables import TITLE_ROWS, Dialect, Row
 from .cells import looks_listed, parse_cell
-from .columns import DELIMITERS, GUESSED_HEADER
+from .columns import GUESSED_HEADER
 from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, find_name, fitness, is_entity_column
 from .mentions import holds_spans
-from .records import TEXT_KEYS, read_records
-from .source import MAX_LINE, Passage, Record, Sentence, Source, split_at_spaces
+from .records import read_records
+from .source import TEXT_KEYS, Passage, Record, Sentence, Source, split_at_spaces
+from .verdicts import is_unchecked
 
 _SAMPLE = 200  # rows
 _TOKEN_NAMES = (*TOKEN_NAMES, *TEXT_KEYS)
@@ -23,37 +23,19 @@ _SPAN_CELL = re.compile(
 )
 _TAGS = re.compile(r"""(?<![\w-])(O|[BI]-[^\s,]{1,99})[\s,'"]+(O\b|[BI]-)""")  # two in a row
 
-Row = tuple[int, list[str]]  # first line, cells
-
 
 class Table(NamedTuple):
-    delimiter: str
+    dialect: Dialect
     width: int
     pairs: list[tuple[int, int]]  # columns that may be tokens and tags. If none, there are spans.
 
 
-def _rows(source: Source, delimiter: str) -> Iterator[Row]:
-    # In most tab-separated corpora a quote is just a token.
-    bare = delimiter == "tab" and not re.search(
-        r'(?m)""|(?:^|\t)"[^"\t]*[\w\].]"(?:\t|$)', source.text
-    )
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    reader = csv.reader(
-        io.StringIO(source.decoded.removeprefix("\ufeff"), newline=""),  # offsets count a \r
-        delimiter=DELIMITERS[delimiter],
-        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
-        skipinitialspace=bool(re.match(r"[^\n,;]{1,30}[,;] \S", source.text.lstrip())),
-    )
-    line = 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise source.error(
-            line, f"{error}. Close the quotes of the cell that starts here."
-        ) from None
+def _lines(source: Source) -> Iterator[str]:
+    return io.StringIO(source.decoded.removeprefix("\ufeff"), newline="")  # offsets count a \r
+
+
+def _rows(source: Source, dialect: Dialect) -> Iterator[Row]:
+    return dialect.rows(source.path, _lines(source))
 
 
 def _items(cell: str, tags: bool = False) -> list[Any]:
@@ -68,40 +50,35 @@ def _items(cell: str, tags: bool = False) -> list[Any]:
 
 def _table(source: Source) -> Table | None:
     """The table under the delimiter that gives the most even rows, if it has a sentence a row."""
-    samples = []
-    for delimiter in [source.options.delimiter] if source.options.delimiter else DELIMITERS:
-        try:
-            rows = [cells for _, cells in islice(_rows(source, delimiter), _SAMPLE)]
-        except HucrfError:
-            continue
-        rows = [cells for cells in rows if not cells[0].startswith("# ")] or [[""]]
-        widths = Counter(map(len, rows))
-        width = max(widths, key=lambda width: (widths[width], width))
-        if delimiter != "space" and 2 <= width <= 100 and widths[width] >= len(rows) / 2:
-            sample = [cells for cells in rows if len(cells) == width]
-            samples.append((len(sample) / len(rows), delimiter, sample))
-    for evenness, delimiter, sample in samples:
-        if evenness == max(each[0] for each in samples):
+    names = [name for name in tables.DELIMITERS if source.options.delimiter in (None, name)]
+    dialects = [x for x in tables.dialects(_lines(source), names) if x.width <= 100]
+    for dialect in dialects:
+        if dialect.even >= max(0.5, *(each.even for each in dialects)):
+            rows = (cells for _, cells in _rows(source, dialect) if cells[0][:2] != "# ")
+            sample = list(islice((row for row in rows if len(row) == dialect.width), _SAMPLE))
             pairs = _pairs(sample, source.options.format == "rows")
-            pairs = _wanted_pairs(source, delimiter, sample, pairs)
-            if pairs or _has_spans(source, delimiter, sample):
-                return Table(delimiter, len(sample[0]), pairs)
+            pairs = _wanted_pairs(source, dialect, sample, pairs)
+            if sample and (pairs or _has_spans(source, dialect, sample)):
+                return Table(dialect, dialect.width, pairs)
     return None
 
 
 def _wanted_pairs(
-    source: Source, delimiter: str, sample: list[list[str]], pairs: list[tuple[int, int]]
+    source: Source, dialect: Dialect, sample: list[list[str]], pairs: list[tuple[int, int]]
 ) -> list[tuple[int, int]]:
     """Any two columns may have as many words, so --tag-column and a column of spans come first."""
     columns = list(zip(*sample, strict=True))
     given = str(source.options.tag_column)
     for at, column in enumerate(columns):
         if given in (str(at + 1), column[0].strip()):
-            several = any(len(_items(cell, tags=True)) > 1 or looks_listed(cell) for cell in column)
-            return pairs if several and not _is_span_column(column) else []
-    if pairs and source.target == "ents" and _has_spans(source, delimiter, sample):
+            return pairs if _has_several(column) and not _is_span_column(column) else []
+    if pairs and source.target.spans and _has_spans(source, dialect, sample):
         return [pair for pair in pairs if any(map(_TAGS.search, columns[pair[1]]))]
     return pairs
+
+
+def _has_several(cells: Sequence[str]) -> bool:
+    return any(len(_items(cell, tags=True)) > 1 or looks_listed(cell) for cell in cells)
 
 
 def _is_span_column(cells: Sequence[str]) -> bool:
@@ -112,10 +89,10 @@ def _is_span_column(cells: Sequence[str]) -> bool:
     return any(holds_spans(value) or (mappings and isinstance(value, dict)) for value in values)
 
 
-def _has_spans(source: Source, delimiter: str, sample: list[list[str]]) -> bool:
+def _has_spans(source: Source, dialect: Dialect, sample: list[list[str]]) -> bool:
     if not _SPAN_CELL.search(source.text) or _has_single_tags(sample):
         return False
-    rows = [cells for _, cells in _rows(source, delimiter) if len(cells) == len(sample[0])]
+    rows = [cells for _, cells in _rows(source, dialect) if len(cells) == len(sample[0])]
     return any(map(_is_span_column, zip(*rows, strict=True)))
 
 
@@ -134,8 +111,7 @@ def _pairs(sample: list[list[str]], forced: bool) -> list[tuple[int, int]]:
     columns = {
         i: column
         for i, column in enumerate(zip(*sample, strict=True))
-        if any(len(_items(cell, tags=True)) > 1 or looks_listed(cell) for cell in column)
-        and not any(_SPAN_CELL.match(cell.strip()) for cell in column)
+        if _has_several(column) and not any(_SPAN_CELL.match(cell.strip()) for cell in column)
     }
     words = {i: [_items(cell) for cell in column] for i, column in columns.items()}
     pairs, enough = [], 1 if forced else 0.3 * len(sample)
@@ -166,28 +142,28 @@ def read_rows(source: Source) -> Iterator[Sentence | Passage]:
         raise source.error(
             1, "no columns hold a sentence and its tags or spans. Leave out --format."
         )
-    names, rows = _header(source, table, list(_rows(source, table.delimiter)))
+    names, rows = _header(source, table, list(_rows(source, table.dialect)))
     for line, cells in rows:
         if any(cells[table.width :]) or len(cells) < table.width:
             raise source.error(
                 line,
                 f"{len(cells)} column(s) where other rows have {table.width}. Mend the row: a "
-                f"cell that holds a {table.delimiter} needs quotes.",
+                f"cell that holds a {table.dialect.delimiter} needs quotes.",
             )
-    token, tag = (
-        _named(source, names, given)
-        for given in (source.options.token_column, source.options.tag_column)
-    )
-    container = f"a sentence a row, {table.delimiter}-separated,"
+    options = source.options
+    flags = {"--token-column": options.token_column, "--tag-column": options.tag_column}
+    given = [
+        None if column is None else source.column(flag, column, names, table.width)
+        for flag, column in flags.items()
+    ]
+    container = f"a sentence a row, {table.dialect.delimiter}-separated,"
     if not table.pairs:
         columns = zip(*(cells for _, cells in rows), strict=False)
         listed = list(map(_is_span_column, columns))
         records = [(line, _record(source, line, names, cells, listed)) for line, cells in rows]
-        keys = ("" if token is None else names[token], "" if tag is None else names[tag])
-        return read_records(source, records, container, keys)
-    if token is None or tag is None:
-        likeliest = _choose(source, table, names, rows, token, tag)
-        token, tag = likeliest[0] if token is None else token, likeliest[1] if tag is None else tag
+        text, spans = ("" if at is None else names[at] for at in given)
+        return read_records(source, records, container, (text, spans))
+    token, tag = _or_else(given, _choose(source, table, names, rows, given))
     for line, cells in rows:
         if looks_listed(cells[tag].strip()):
             for cell in filter(looks_listed, (cells[token].strip(), cells[tag].strip())):
@@ -219,7 +195,9 @@ def _is_data(table: Table, cells: list[str], rows: list[Row]) -> bool:
 
 def _header(source: Source, table: Table, rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The names of the columns, which are their numbers if no row names them, and the data."""
-    start = next((at for at, row in enumerate(rows[:11]) if _is_data(table, row[1], rows)), 1)
+    start = next(
+        (at for at, row in enumerate(rows[: TITLE_ROWS + 1]) if _is_data(table, row[1], rows)), 1
+    )
     above = [at for at in range(start) if len(rows[at][1]) == table.width]
     at = max(above, key=lambda at: (sum(map(bool, rows[at][1])), -at), default=None)
     if source.options.header is not None:
@@ -237,35 +215,27 @@ def _header(source: Source, table: Table, rows: list[Row]) -> tuple[list[str], l
     return names + numbers[len(names) :], [row for row in rows[at:] if row[1] != header]
 
 
-def _named(source: Source, names: list[str], given: int | str | None) -> int | None:
-    places = {str(at + 1): at for at in range(len(names))} | {n: at for at, n in enumerate(names)}
-    if given is not None and str(given) not in places:
-        raise source.error(1, f"there is no column {given!r}. Name one of {', '.join(names)}.")
-    return places.get(str(given))
+def _or_else(given: Sequence[int | None], guesses: Sequence[Any]) -> list[Any]:
+    return [guess if own is None else own for own, guess in zip(given, guesses, strict=True)]
 
 
 def _choose(
-    source: Source,
-    table: Table,
-    names: list[str],
-    rows: list[Row],
-    token: int | None,
-    tag: int | None,
+    source: Source, table: Table, names: list[str], rows: list[Row], given: list[int | None]
 ) -> tuple[int, int]:
+    """The likeliest columns of tokens and of tags."""
     items = {
         i: [str(item) for _, cells in rows[:_SAMPLE] for item in _items(cells[i], True)] or ["_"]
         for i in {i for pair in table.pairs for i in pair}
     }
     shown = [name if i in items else "" for i, name in enumerate(names)]
-    if token is None:
-        token = find_name(shown, _TOKEN_NAMES)
-    if tag is None:
-        tag = find_name(shown, TAG_NAMES[source.target] + ANY_TAG_NAMES)
+    tag_names = TAG_NAMES[source.target] + ANY_TAG_NAMES
+    token, tag = _or_else(given, [find_name(shown, _TOKEN_NAMES), find_name(shown, tag_names)])
 
     def likelihood(pair: tuple[int, int]) -> tuple[object, ...]:
         words, tags = (items[i] for i in pair)
         wordy = not is_entity_column(words), len(set(words)) >= 0.7 * len(set(tags))
-        return pair[0] == token, pair[1] == tag, wordy, -pair[0], fitness(tags, source.target)
+        fit = fitness(tags, source.target), not is_unchecked([names[pair[1]]])
+        return pair[0] == token, pair[1] == tag, wordy, -pair[0], fit
 
     return max(table.pairs, key=likelihood)
 

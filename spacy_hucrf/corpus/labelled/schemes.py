@@ -2,29 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from unicodedata import normalize
 
-from .source import Sentence, Source
+from .source import Item, Sentence, Source, items_of
 
 # scheme: its prefixes
 SCHEMES = {"io": "I", "iob1": "BI", "iob2": "BI", "bioes": "BIES", "biluo": "BILU", "bmes": "BMES"}
 UNKNOWN = frozenset({"", "_", "-"})
 PREFIXED = re.compile(r"([BIESLUMbieslum])[-_](.+)|([BIESLUM])")
 BRACKETED = re.compile(r"\(\w[^()]*[*)]|\*\)+|.+\[\d+\]")  # OntoNotes and WebAnno
+SUFFIXED = re.compile(r"(.+)[-_]([BIESLUM])")
 
-_SUFFIXED = re.compile(r"(.+)[-_]([BIESLUM])")
 _UNNAMED = "ENTITY"  # the label in files whose tags are just B, I and O
 
 Parts = dict[str, tuple[str, str]]  # tag: (prefix, label)
 
 
+def as_read(runs: Iterable[Sequence[str]]) -> tuple[Source, list[Sentence]]:
+    """Entity tags that come from no file, as `parse_tags` and `to_iob2` take them."""
+    return Source(Path("tags")), [Sentence([*tags], [*tags], [0] * len(tags)) for tags in runs]
+
+
 def to_iob2(source: Source, sentences: Sequence[Sentence]) -> list[list[str | None]]:
     """Each sentence's tags as B-label, I-label, O or None, and the scheme into the report."""
-    parts = {
-        tag: (prefix, normalize("NFC", label))
-        for tag, (prefix, label) in parse_tags(source, sentences).items()
-    }
+    written = parse_tags(source, sentences).items()
+    parts = {tag: (prefix, normalize("NFC", label)) for tag, (prefix, label) in written}
     scheme = source.options.scheme or _guess(sentences, parts)
     source.report.scheme = scheme.upper()
     if scheme == "io" and parts and not any("O" in map(str.upper, s.tags) for s in sentences):
@@ -32,18 +36,16 @@ def to_iob2(source: Source, sentences: Sequence[Sentence]) -> list[list[str | No
     return [_decode(source, sentence, parts, scheme) for sentence in sentences]
 
 
-def first_line(sentences: Sequence[Sentence], tags: Collection[str]) -> tuple[int, str]:
-    """The line on which one of `tags` first occurs, and that tag."""
-    return next(
-        (line, tag)
-        for sentence in sentences
-        for line, tag in zip(sentence.lines, sentence.tags, strict=True)
-        if tag in tags
-    )
+def tags_in(sentences: Sequence[Sentence]) -> set[str]:
+    return {tag for sentence in sentences for tag in sentence.tags}
+
+
+def first_item(sentences: Sequence[Sentence], tags: Collection[str]) -> Item:
+    return next(item for item in items_of(sentences) if item.label in tags)
 
 
 def parse_tags(source: Source, sentences: Sequence[Sentence]) -> Parts:
-    tags = {tag for sentence in sentences for tag in sentence.tags} - UNKNOWN - {"O", "o"}
+    tags = tags_in(sentences) - UNKNOWN - {"O", "o"}
     forced = source.options.scheme
     if forced == "io":
         return {tag: ("I", re.sub("^[BI]-(?=.)", "", tag)) for tag in tags}
@@ -53,13 +55,13 @@ def parse_tags(source: Source, sentences: Sequence[Sentence]) -> Parts:
         if (match := PREFIXED.fullmatch(tag))
     }
     plain = tags - parts.keys()
-    suffixed = {tag: (m[2], m[1]) for tag in tags if (m := _SUFFIXED.fullmatch(tag))}
+    suffixed = {tag: (m[2], m[1]) for tag in tags if (m := SUFFIXED.fullmatch(tag))}
     if plain and len(suffixed) == len(tags):
         parts = suffixed
     elif plain and not forced and not any(tag.startswith(("B-", "I-")) for tag in parts):
         return {tag: ("I", tag) for tag in tags}
     elif plain:
-        line, tag = first_line(sentences, plain)
+        _, tag, line = first_item(sentences, plain)
         first = sentences[0].lines[0]
         raise source.error(
             line,
@@ -68,7 +70,7 @@ def parse_tags(source: Source, sentences: Sequence[Sentence]) -> Parts:
             + (", or pass --scheme io for plain labels." if len(plain) > len(parts) else "."),
         )
     if forced and (foreign := {tag for tag in tags if parts[tag][0] not in SCHEMES[forced]}):
-        line, tag = first_line(sentences, foreign)
+        _, tag, line = first_item(sentences, foreign)
         raise source.error(
             line, f"{forced.upper()} has no tag like {tag!r}. Correct it, or leave out --scheme."
         )

@@ -2,21 +2,24 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...errors import HucrfError
+from ...base.errors import HucrfError
+from ...base.folders import files_in
+from ...model.targets import ENTS, Target
+from ..decoding import MAX_LINE, decoded_lines
+from .places import Place
 from .report import Report
 
-MAX_LINE = 1_000_000  # characters; also spaCy's default limit on a text
+TEXT_KEYS = ("text", "data", "content", "sentence", "utterance", "input")  # of untokenised text
 NOWHERE = -(10**10)  # the offsets of a mention that has only a text
 
 _JOINED_MARK = re.compile("(?m)^\ufeff+(?![ \t])")  # left where files were joined
 _NEXT_VALUE = re.compile(r"(?:\s|```\w*)*")  # language models put JSON between fences
-_SURROGATE_BYTES = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
 
 Record = dict[str, Any]
 Records = list[tuple[int, Record]]  # each with its line
@@ -53,7 +56,19 @@ class Sentence(NamedTuple):
     lines: list[int]
     spaces: list[bool] | None = None
     starts_document: bool = False
-    features: dict[str, list[str]] | None = None  # other columns, by the attribute that they fill
+    features: Mapping[str, list[str]] = {}  # other columns, by the attribute that they fill
+
+
+class Item(NamedTuple):
+    """A token and its tag, or the text of a span and its label."""
+
+    word: str
+    label: str
+    line: int
+
+
+def items_of(sentences: Iterable[Sentence]) -> Iterator[Item]:
+    return (item for s in sentences for item in map(Item, s.words, s.tags, s.lines))
 
 
 class Mention(NamedTuple):
@@ -79,14 +94,26 @@ class Passage(NamedTuple):
     rejected: Sequence[Mention] = ()
     doubtful: Sequence[Mention] = ()
     task: str | None = None
+    time: float = 0  # of the last change, if the file gives it
+    ground_truth: bool = False
+    unit: str = ""  # what the offsets count, if the record says
+
+    @property
+    def all_mentions(self) -> list[Mention]:
+        return [*self.mentions, *self.rejected, *self.doubtful]
+
+    def changed(self, change: Callable[[Sequence[Mention]], list[Mention]]) -> "Passage":
+        """With the same change to each of its lists of mentions."""
+        mentions, rejected, doubtful = map(change, (self.mentions, self.rejected, self.doubtful))
+        return self._replace(mentions=mentions, rejected=rejected, doubtful=doubtful)
 
 
 @dataclass
 class Source:
     path: Path
-    target: str
-    options: ReadOptions
-    report: Report
+    target: Target = ENTS
+    options: ReadOptions = ReadOptions()
+    report: Report = field(default_factory=Report)
     unit: str = "line"  # what the records' `line` counts
     member: str = ""  # the file's name, if it is one of several
 
@@ -97,35 +124,30 @@ class Source:
         place = f"{self.member}, {self.unit}" if self.member else self.unit
         self.report.note(what, f"{place} {line}: {example}")
 
+    def place(self, lines: Sequence[int]) -> Place:
+        return Place(self._name, self.unit, lines)
+
+    def column(
+        self, flag: str, given: int | str, names: Sequence[str], width: int, line: int = 1
+    ) -> int:
+        """The index of the column that a flag gives, by its number from 1 or by its name."""
+        if str(given).isdecimal() and 1 <= int(given) <= width:
+            return int(given) - 1
+        if given in names:
+            return names.index(given)
+        others = f", or one of {', '.join(names)}" if names else ""
+        cure = f"Give {flag} a number from 1 to {width}{others}."
+        raise self.error(line, f"there is no column {given!r}. {cure}")
+
     @cached_property
-    def magic(self) -> bytes:
-        """The first bytes, by which binary formats are known."""
-        if not self.path.is_file():
-            return b""
-        with self.path.open("rb") as file:
-            return file.read(512)
+    def _name(self) -> str:
+        """As the user knows the file, which may lie in an archive."""
+        return str(Path(self.report.source, self.member))
 
     @cached_property
     def decoded(self) -> str:
         """The text exactly as it is written, for offsets to count in."""
-        encoding = self.options.encoding
-        cure = "Save it as UTF-8 text, or name its encoding, as in --encoding cp1252 or utf-16."
-        try:
-            text = self.path.read_bytes().decode(encoding)
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            if _SURROGATE_BYTES.match(error.object, error.start):
-                cure = (
-                    "It holds half of a UTF-16 surrogate pair: an emoji was cut in two. Join the "
-                    "halves, or delete their rows."
-                )
-            raise self.error(line, f"the file is not {encoding} text. {cure}") from None
-        except (LookupError, UnicodeError) as error:
-            raise HucrfError(f"{self.path}: {error}. Check --encoding.") from None
-        if "\0" in text:
-            line = text.count("\n", 0, text.index("\0")) + 1
-            raise self.error(line, f"the file holds a zero byte, so it is not text. {cure}")
-        return text
+        return "".join(decoded_lines(self.path, self.options.encoding, "--encoding"))
 
     @cached_property
     def text(self) -> str:
@@ -178,12 +200,7 @@ def _line_end(match: re.Match[str]) -> str:
 
 def visible_files(folder: Path) -> list[Path]:
     """The files at any depth, less those that systems and tools hide there."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        and path.is_file()
-    ]
+    return [path for path in files_in(folder) if "__MACOSX" not in path.relative_to(folder).parts]
 
 
 def whole_characters(source: Source, line: int, text: str) -> str:
@@ -201,3 +218,8 @@ def whole_characters(source: Source, line: int, text: str) -> str:
 def split_at_spaces(line: str) -> list[str]:
     """Split at spaces and tabs only: a no-break space belongs to its token."""
     return list(filter(None, line.replace("\t", " ").split(" ")))
+
+
+def is_prose(value: object) -> bool:
+    """Whether a value is a string that is more than a code."""
+    return isinstance(value, str) and (" " in value or not value.isascii())

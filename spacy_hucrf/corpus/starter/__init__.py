@@ -10,10 +10,11 @@ from functools import cache
 
 import spacy
 
+from ...model.targets import ENTS
 from ..labelled import Labelled
 from ..labelled.report import Report
 from ..labelled.sentences import docs_from_sentences
-from ..labelled.source import ReadOptions, Sentence, Source
+from ..labelled.source import Sentence, Source
 from .grammar import GRAMMAR, Grammar, Request
 
 __all__ = ["labelled_parts", "raw_lines"]
@@ -45,13 +46,13 @@ def labelled_parts() -> dict[str, Labelled]:
     parts = {}
     for part, requests in _requests().items():
         report = Report(f"starter {part} (synthetic)", format="generated from a grammar")
-        source = Source(GRAMMAR, "ents", ReadOptions(), report)
+        source = Source(GRAMMAR, report=report)
         sentences = [
             Sentence(words, tags, [number] * len(words))
             for number, (words, tags) in enumerate(requests, 1)
         ]
-        docs = docs_from_sentences(source, sentences, vocab)
-        report.count(docs, "ents")
+        docs = [doc for doc, _ in docs_from_sentences(source, sentences, vocab)]
+        report.count(docs, ENTS)
         parts[part] = Labelled(docs, report)
     return parts
 

@@ -1,4 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """The language models' loops over scattered rows. Their matrix products go to BLAS instead.
 
 Callers pass ids that are in range and arrays of one width.
@@ -7,7 +6,7 @@ Callers pass ids that are in range and arrays of one width.
 from libc.math cimport expf, fabsf, log1pf, sqrtf
 from libc.stdint cimport int32_t
 
-from ..._vector cimport current_ops, prefetch
+from ...kernels._vector cimport current_ops, prefetch
 from ...clusters._dot cimport dot
 
 

@@ -8,16 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ... import progress, storage
+from ...base import progress
+from ...base.errors import HucrfError
+from ...base.outputs import check_replaceable
 from ...clusters.lexicon import Lexicon
+from ...clusters.settings import EmbedSettings
 from ...corpus.shards import Shards
-from ...errors import HucrfError
 from .bilinear import Bilinear, Softmax
 from .blocks import BLOCK_TOKENS, Rows, blocks
 from .folder import MODEL, OTHER_FILES, write_folder
 from .ranking import Ranking
 from .senses import SENSE_LAYERS
-from .settings import EmbedSettings
 from .trees import Tree
 
 RATE, RATE_WIDTH = 0.2, 50  # wider vectors take smaller steps
@@ -131,7 +132,7 @@ def best_run(text: Text, settings: EmbedSettings) -> Run:
 def embed(shards: Path, out: Path, settings: EmbedSettings | None = None) -> dict[str, float]:
     """Train a language model, write its vectors to the folder `out`, and return its figures."""
     settings, out = settings or EmbedSettings(), out.resolve()
-    storage.check_replaceable(out, MODEL, OTHER_FILES)
+    check_replaceable(out, MODEL, OTHER_FILES)
     text = Text(Shards(shards), settings)
     with threadpool_limits(1):  # Blocks are too small to share, and one seed gives one result.
         model, figures, epochs, seconds = best_run(text, settings)
@@ -148,3 +149,7 @@ def describe(figures: dict[str, float]) -> str:
     if figures.get("perplexity", 0) > figures.get("unigram_perplexity", 0):
         line += " That is worse than the unigram: use more text, or a lower --width or --epochs."
     return line
+
+
+def embed_and_tell(shards: Path, out: Path, settings: EmbedSettings) -> None:
+    progress.say(f"Wrote {out}. {describe(embed(shards, out, settings))}")

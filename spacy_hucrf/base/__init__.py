@@ -1,0 +1,1 @@
+"""What every layer needs: errors, the file container, the console and progress."""

@@ -1,0 +1,1 @@
+"""From labelled Docs and raw text to a trained pipeline."""

@@ -1,0 +1,102 @@
+"""A config that can be trained again and again in this process, on any labelled Docs."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from spacy import registry
+from spacy.language import DEFAULT_CONFIG, Language
+from spacy.tokens import Doc
+from thinc.api import Config
+
+from ..base.configs import read_config
+from ..base.errors import HucrfError
+from ..corpus.language import blank
+from ..model.targets import Target
+from ..pipeline.reader import READER
+from ..pipeline.tagger import COMPONENT
+from .training import train
+
+_PACKAGE = Path(__file__).parent.parent
+_COPIED = _PACKAGE / "workflow" / "template" / "configs"  # by setup.py, into a wheel
+PRESETS = _COPIED if _COPIED.is_dir() else _PACKAGE.parent / "configs"
+EPOCHS, MAX_EPOCHS = 15, 30
+MIN_TOKENS = 1_500_000  # seen in training, if MAX_EPOCHS allows it
+EVALUATIONS = 3  # the whole model is copied at each
+
+
+def epochs_for(n_tokens: int, epochs: float = EPOCHS, min_tokens: int = MIN_TOKENS) -> float:
+    return min(MAX_EPOCHS, max(epochs, min_tokens / n_tokens))
+
+
+def n_batches(config: Config, lengths: Sequence[int]) -> int:
+    """In an epoch over Docs of these lengths."""
+    random.Random(0).shuffle(lengths := list(lengths))
+    batcher = registry.resolve({"it": config.interpolate()["training"]["batcher"]})["it"]
+    return sum(1 for _ in batcher(map(range, lengths)))
+
+
+def schedule(n_steps: float, evaluations: int = EVALUATIONS) -> dict[str, int]:
+    """When to evaluate and stop. spaCy has no final evaluation, so the last step must be one."""
+    every = math.ceil(n_steps / evaluations)
+    last = every * evaluations
+    return {"eval_frequency": every, "max_steps": last, "max_epochs": 0, "patience": 0}
+
+
+def config_for(preset: Path, lang: str) -> Config:
+    config = DEFAULT_CONFIG.merge(read_config(preset, interpolate=False))
+    config["nlp"]["lang"] = lang
+    # The workflow has a check of its own, and audits and the estimator never read plain text.
+    for corpus in config["corpora"].values():
+        if corpus.get("@readers") == READER:
+            corpus["check_tokens"] = False
+    return config
+
+
+def preset_file(preset: str | Path) -> Path:
+    """A config file, or the name of one of ours."""
+    for path in (Path(preset), PRESETS / f"{preset}.cfg"):
+        if path.is_file():
+            return path
+    names = ", ".join(sorted(path.stem for path in PRESETS.glob("*.cfg")))
+    raise HucrfError(f"There is no preset {str(preset)!r}. Give a config file, or one of {names}.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """epochs, min_tokens: the length of training, as `epochs_for` takes them"""
+
+    config: Config
+    epochs: float = EPOCHS
+    min_tokens: int = MIN_TOKENS
+
+    @classmethod
+    def from_preset(
+        cls, preset: str | Path, target: Target, lang: str, seed: int = 0, **initialize: Any
+    ) -> "Recipe":
+        """initialize: arguments of the tagger's `initialize`. None leaves the preset's."""
+        blank(lang)
+        config = config_for(path := preset_file(preset or target.preset), lang)
+        if config["components"].get(COMPONENT, {}).get("factory") != "hucrf_tagger":
+            raise HucrfError(f"{path} has no tagger named {COMPONENT}. Give yours that name.")
+        config["components"][COMPONENT]["target"], config["system"]["seed"] = str(target), seed
+        return cls(config).initialized(**{k: str(x) for k, x in initialize.items() if x})
+
+    def initialized(self, **arguments: Any) -> "Recipe":
+        """With other arguments for the tagger's `initialize`."""
+        config = self.config.copy()
+        config["initialize"]["components"].setdefault(COMPONENT, {}).update(arguments)
+        return replace(self, config=config)
+
+    def seeded(self, seed: int) -> "Recipe":
+        return replace(self, config=self.config.merge({"system": {"seed": seed}}))
+
+    def fit(self, docs: Sequence[Doc], epochs: float | None = None) -> Language:
+        """Train for as long as suits these Docs, or for `epochs`."""
+        config, lengths = self.config.copy(), [len(doc) for doc in docs]
+        epochs = epochs or epochs_for(sum(lengths), self.epochs, self.min_tokens)
+        config["training"] |= schedule(epochs * n_batches(config, lengths), evaluations=1)
+        return train(config, docs)

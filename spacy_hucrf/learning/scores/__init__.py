@@ -1,0 +1,1 @@
+"""Counts of right and wrong answers, and their intervals."""

@@ -1,0 +1,208 @@
+"""The kinds of teacher: what each knows, and how it labels."""
+
+import importlib.util
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from spacy import util
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ...base import folders, progress
+from ...base.errors import HucrfError, advising
+from ...corpus.labelled import read_labelled
+from ...corpus.labelled.options import CONVERT_FIRST
+from ...model.credits import pipeline_credit
+from ...model.hub.model import PREFIX, find_model
+from ...model.targets import ENTS, POS, TAG, UPOS, Tags, Target
+from ...pipeline.confidence import key_of
+from ...pipeline.tagger import HucrfTagger
+from .settings import SELF, TeachSettings
+from .teacher import Teacher
+
+_PROBES = 20  # training Docs that show which labels a pipeline gives
+SURE = 0.8  # the confidence under which our own model's label is left unknown
+
+
+def open_teacher(settings: TeachSettings, train: list[Doc], first_model: Path | None) -> Teacher:
+    """Check what `settings.teacher` names. Nothing long happens until it is asked to label."""
+    name = settings.teacher
+    if name.startswith(PREFIX):
+        model = find_model(name, "teacher")
+        try:
+            from .transformer import TransformerTeacher
+        except ImportError as error:  # as when it refuses the version of tokenizers
+            raise HucrfError(
+                f"{name} needs transformers, which cannot be imported. Let `pip install "
+                f"transformers` choose the versions of what it uses. ({error})"
+            ) from None
+        return TransformerTeacher(model, train, settings)
+    if name == SELF:
+        return OwnTeacher(first_model, train, settings.target)
+    folder = pipeline_folder(name)
+    if (folder / "meta.json").is_file():
+        return PipelineTeacher(name, folder, train, settings)
+    if folder.exists():
+        return FileTeacher(folder, settings)
+    raise HucrfError(
+        f"There is no teacher {name!r}. Give {SELF}, {PREFIX}MODEL for a Hugging Face model, an "
+        "installed spaCy pipeline or its folder, or a file of annotated text. A relative path "
+        f"starts at {Path.cwd()}."
+    )
+
+
+def pipeline_folder(name: str) -> Path:
+    """That of an installed pipeline, or else `name` as a path. No package is imported to see."""
+    spec = importlib.util.find_spec(name) if name.isidentifier() and util.is_package(name) else None
+    folder = Path(spec.origin).parent if spec and spec.origin else None
+    return folder if folder and (folder / "meta.json").is_file() else Path(name)
+
+
+def _tagged(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
+    """Copies of the Docs' tokens and sentences, as the pipeline annotates them."""
+    return nlp.pipe(
+        Doc(
+            nlp.vocab,
+            [token.text for token in doc],
+            [bool(token.whitespace_) for token in doc],
+            sent_starts=[token.is_sent_start for token in doc],
+        )
+        for doc in docs
+    )
+
+
+def run_pipeline(nlp: Language, docs: list[Doc], target: Target) -> list[Tags]:
+    """Its labels on our tokens, even if it merges or splits them."""
+    results = []
+    for doc, theirs in zip(docs, _tagged(nlp, docs), strict=True):
+        if not target.spans:
+            found = zip(theirs, target.read(theirs), strict=True)
+            by_place = {(token.idx, len(token)): tag for token, tag in found}
+            results.append([by_place.get((token.idx, len(token))) for token in doc])
+            continue
+        tags: Tags = ["O"] * len(doc)
+        for ent in theirs.ents:
+            if span := doc.char_span(ent.start_char, ent.end_char, alignment_mode="expand"):
+                whole = [f"{'BI'[i > 0]}-{ent.label_}" for i in range(len(span))]
+                tags[span.start : span.end] = whole if span.text == ent.text else [None] * len(span)
+        results.append(tags)
+    return results
+
+
+class PipelineTeacher(Teacher):
+    def __init__(self, name: str, folder: Path, train: list[Doc], settings: TeachSettings) -> None:
+        try:
+            self._nlp = nlp = util.load_model(name)
+        except (OSError, ValueError) as error:
+            raise HucrfError(
+                f"Cannot load the pipeline {name} as a teacher. Install what it needs. {error}"
+            ) from None
+        if len({nlp.lang, settings.lang} - {"xx", "mul"}) > 1:
+            raise HucrfError(
+                f"The teacher {name} is for the language {nlp.lang}, and the data is in "
+                f"{settings.lang}. Choose another teacher, or check --lang."
+            )
+        self.name, self.target, self.credit = name, settings.target, pipeline_credit(nlp.meta)
+        self.fingerprint = folders.digest_of([folders.digest(folder), self.target])
+        # Rules may give labels that no component lists, as `attribute_ruler` does POS.
+        probes = self.label(train[:_PROBES] if self.target.spans else train[: 10 * _PROBES])
+        self.labels = self.target.labels_in(tag for tags in probes for tag in tags)
+        assigned = "doc.ents" if self.target.spans else f"token.{self.target}"
+        for component, pipe in nlp.pipeline:
+            if isinstance(pipe, HucrfTagger):
+                gives = pipe.target == self.target and pipe.spans_key is None
+            else:  # a morphologizer's labels are bundles of features with the POS
+                assigns = nlp.get_pipe_meta(component).assigns
+                gives = self.target in (ENTS, TAG) and assigned in assigns
+            self.labels |= set(getattr(pipe, "labels", ())) if gives else set()
+
+    def label(self, docs: list[Doc]) -> list[Tags]:
+        return run_pipeline(self._nlp, docs, self.target)
+
+
+class OwnTeacher(Teacher):
+    """The first model, which need not exist until it is asked to label."""
+
+    name = SELF
+    learns_from_doubt = False  # where it is unsure, so are its labels
+
+    def __init__(self, model: Path | None, train: list[Doc], target: Target) -> None:
+        if model is None:
+            raise HucrfError(f"The teacher {SELF} is your first model. Name it with --model.")
+        self._model, self.target = model, target
+        self.labels = target.labels_in(tag for doc in train for tag in target.read(doc))
+        self.fingerprint = folders.digest_of([model.exists() and folders.digest(model), target])
+
+    def prepare(self, folder: Path) -> None:
+        self._nlp, self._key = _load_with_confidence(self._model, self.target)
+
+    def label(self, docs: list[Doc]) -> list[Tags]:
+        """Only what it is sure of: a student would learn its guesses as facts."""
+        results = []
+        for doc in _tagged(self._nlp, docs):
+            found = doc.user_data[self._key]
+            sure = found["tokens"].copy()
+            for start, end, whole in zip(*map(found.get, ("starts", "ends", "spans")), strict=True):
+                sure[start:end] = whole
+            pairs = zip(self.target.read(doc), sure >= SURE, strict=True)
+            results.append([tag if kept else None for tag, kept in pairs])
+        return results
+
+    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags]:
+        return run_pipeline(util.load_model(self._model), dev, self.target)
+
+
+class FileTeacher(Teacher):
+    """Text that something else has annotated already."""
+
+    def __init__(self, path: Path, settings: TeachSettings) -> None:
+        # Tags that are to be mapped to Universal POS are none themselves.
+        mapped = {pair.partition("=")[0].strip() for pair in settings.labels.split(",")} - {""}
+        self._read_as = TAG if settings.target == POS and mapped - UPOS else settings.target
+        with advising(CONVERT_FIRST):
+            labelled = read_labelled(path, self._read_as, settings.lang)
+        progress.say(str(labelled.report))
+        self.name, self.target, self.docs = str(path), settings.target, labelled.docs
+        self.labels = set(labelled.report.labels)
+        self.credit = {"name": path.name, "license": "unknown"}
+        self.fingerprint = folders.digest_of(
+            [[doc.text for doc in self.docs], self.label(self.docs)]
+        )
+
+    def label(self, docs: list[Doc]) -> list[Tags]:
+        return [self._read_as.read(doc) for doc in docs]
+
+    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags] | None:
+        """It can be scored only if it holds all of the dev text, in the same tokens."""
+        ours = {tuple(token.text for token in doc): doc for doc in self.docs or ()}
+        twins = [ours.get(tuple(token.text for token in doc)) for doc in dev]
+        found = [twin for twin in twins if twin is not None]
+        return self.label(found) if len(found) == len(dev) else None
+
+
+def _load_with_confidence(model: Path, target: Target) -> tuple[Language, str]:
+    """A trained pipeline, and the key of its confidences in a Doc's user data."""
+    nlp = util.load_model(model)
+    ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, HucrfTagger))
+    tagger = next((pipe for pipe in ours if pipe.target == target), None)
+    if tagger is None or tagger.spans_key:
+        raise HucrfError(
+            f'{model} has no hucrf_tagger with target = "{target}" and no spans_key. Check --model.'
+        )
+    tagger.confidence = True
+    for name in nlp.pipe_names[nlp.pipe_names.index(tagger.name) + 1 :]:
+        nlp.disable_pipe(name)  # it might change the tokens, or the labels that are doubted
+    return nlp, key_of(tagger.name)
+
+
+def doubt_of(model: Path, target: Target) -> Callable[[list[Doc]], np.ndarray]:
+    """For Docs, the share of their tokens that a trained pipeline expects to get wrong."""
+    nlp, key = _load_with_confidence(model, target)
+
+    def doubt(docs: list[Doc]) -> np.ndarray:
+        tracked = progress.track(docs, "Finding what the first model doubts", len(docs))
+        sure = (doc.user_data[key]["tokens"] for doc in _tagged(nlp, tracked))
+        return np.array([(1 - tokens).sum() / (len(tokens) + 5) for tokens in sure])
+
+    return doubt

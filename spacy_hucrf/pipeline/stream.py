@@ -1,0 +1,31 @@
+"""A stream of `Doc`s in batches, on one thread or several."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from spacy.tokens import Doc
+
+from ..base.batches import batched
+
+BATCH_TOKENS = 4096  # one kernel call; small enough that the Docs are still in cache afterwards
+Job = tuple[list[Doc], Callable[[], bool]]  # a batch, and a call that returns when it is tagged
+
+
+def jobs(
+    stream: Iterable[Doc], max_docs: int, threads: int, tag: Callable[[list[Doc]], bool]
+) -> Iterator[Job]:
+    if threads == 1:
+        for docs in batched(stream, len, BATCH_TOKENS, max_docs):
+            yield docs, partial(tag, docs)
+        return
+    # A thread reads, decodes and writes its own batch: it stays in one core's cache, and only the
+    # two ends need the GIL. Larger batches hand the GIL over less often.
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Job] = deque()
+        for docs in batched(stream, len, 2 * BATCH_TOKENS, max_docs):
+            pending.append((docs, pool.submit(tag, docs).result))
+            if len(pending) > 2 * threads:
+                yield pending.popleft()
+        yield from pending

@@ -1,0 +1,228 @@
+"""spaCy's contract for a pipe: its settings, and tagging. docs/component.md describes them."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..base.checks import whole
+from ..base.errors import HucrfError
+from ..model.features.subwords import REQUIREMENT
+from ..model.features.templates import attributes_of, parse_templates
+from ..model.features.token_attributes import is_annotation
+from ..model.hucrf import Hucrf
+from ..model.settings import HIDDEN, TrainerSettings
+from ..model.targets import target_named
+from ..model.text.absent import tokenised
+from . import confidence, inspection, scoring
+from .annotation import Annotation
+from .cautions import warn_if_boxed_in
+from .states import States
+from .stream import jobs
+from .wordlists import tag_words
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
+
+
+class TaggingPipe(Pipe):
+    """`HucrfTagger` adds training and saving."""
+
+    split_lines = False
+    _told_boxed_in = False
+    _tokenizer: Callable[[str], Doc] | None = None
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str,
+        *,
+        target: str,
+        templates: list[str] | None,
+        patterns: dict[str, str],
+        hidden: int,
+        trainer: dict[str, Any],
+        encoder: Model | None,
+        update_encoder: bool,
+        overwrite: bool,
+        spans_key: str | None,
+        incorrect_spans_key: str | None,
+        annotated_labels: list[str] | None,
+        confidence: bool,
+        threads: int,
+        scorer: Callable | None,
+        tokenizer: Callable[[str], Doc] | None = None,
+        split_lines: bool = False,
+    ) -> None:
+        target = target_named(target, "`target`")
+        if not target.spans and (spans_key or incorrect_spans_key or annotated_labels):
+            raise HucrfError(
+                '`spans_key`, `incorrect_spans_key` and `annotated_labels` need target = "ents".'
+            )
+        if annotated_labels == []:  # O would then rule nothing out, and every word become an entity
+            raise HucrfError(
+                "`annotated_labels` is empty. List the labels that the data marks, or set it to "
+                "null for all of them."
+            )
+        whole(1, 256).check("`threads`", threads)
+        HIDDEN.check("`hidden`", hidden)
+        TrainerSettings.from_config(trainer)
+        self.vocab, self.name, self.target, self.scorer = vocab, name, target, scorer
+        self.overwrite, self.spans_key, self.threads = overwrite, spans_key, threads
+        self.incorrect_spans_key, self.annotated_labels = incorrect_spans_key, annotated_labels
+        self.confidence, self.split_lines = confidence, split_lines
+        self._templates = parse_templates([target.templates] if templates is None else templates)
+        self.patterns, self._hidden, self._trainer = dict(patterns), hidden, dict(trainer)
+        self._tokenizer = tokenizer  # for the entries of `set_lexicon`
+        self._labels: list[str] = []
+        self._crf: Hucrf | None = None
+        self._encoder: Encoder | None = None
+        if encoder is not None:
+            from . import encoder as encoders
+
+            self._encoder = encoders.Encoder(encoder, update_encoder)
+        # θ has its own sparse updates, so an encoder is all that there is for thinc's optimizer.
+        self.model = self._encoder.model if self._encoder else None
+
+    @property
+    def name(self) -> str:
+        return Pipe.name.__get__(self)  # type: ignore[attr-defined]
+
+    @name.setter
+    def name(self, name: str) -> None:
+        """A pipeline sets this as it takes the tagger in, and tells a sourced one nothing else."""
+        Pipe.name.__set__(self, name)  # type: ignore[attr-defined]
+        caller = sys._getframe(1).f_locals.get("self")
+        if isinstance(caller, Language):
+            self.vocab = caller.vocab
+            if self._crf:
+                self.states.add_strings(self.vocab)
+
+    @property
+    def is_trainable(self) -> bool:
+        return True
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._labels)
+
+    @property
+    def label_data(self) -> list[str]:  # type: ignore[override]
+        return list(self._labels)
+
+    @property
+    def requires(self) -> list[str]:
+        """What must be set on a Doc before it is tagged, such as `token.tag`."""
+        templates = self._crf.featurizer.templates if self._crf else self._templates
+        return [f"token.{name}" for name in attributes_of(templates) if is_annotation(name)]
+
+    @property
+    def requirements(self) -> list[str]:
+        """The packages that this model needs for tagging, besides ours."""
+        return [REQUIREMENT] if self.crf.featurizer.subwords else []
+
+    @property
+    def confidence(self) -> bool:
+        return self._confidence
+
+    @confidence.setter
+    def confidence(self, wanted: bool) -> None:
+        self._confidence = wanted
+        if wanted:
+            confidence.register(self.name)
+
+    @property
+    def crf(self) -> Hucrf:
+        if self._crf is None:
+            raise HucrfError(
+                f"The component '{self.name}' has not been trained. Load a trained pipeline, or "
+                "call `nlp.initialize(lambda: examples)` and then `nlp.update`."
+            )
+        self._crf.featurizer.extractor.splits_lines = self.split_lines
+        return self._crf
+
+    def _adopt(self, model: Hucrf) -> None:
+        self._crf, self._labels = model, list(model.scheme.labels)
+        self.states = States(self.target, model.scheme, self.vocab)
+
+    def __call__(self, doc: Doc) -> Doc:
+        self._finish([doc], lambda: self._tag([doc]))
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        for docs, wait in jobs(stream, batch_size, self.threads, self._tag):
+            yield from self._finish(docs, wait)
+
+    def _tag(self, docs: list[Doc]) -> bool:
+        """Returns whether existing annotation constrained the result."""
+        self.set_annotations(docs, annotation := self.predict(docs))
+        return annotation.existing is not None
+
+    def _finish(self, docs: list[Doc], tag: Callable[[], bool]) -> list[Doc]:
+        try:
+            if tag() and self.target.spans and not self._told_boxed_in:
+                self._told_boxed_in = warn_if_boxed_in(self)
+        except Exception as error:
+            self.get_error_handler()(self.name, self, docs, error)
+            return []
+        return docs
+
+    def predict(self, docs: Iterable[Doc]) -> Annotation:
+        """Decode without changing the Docs. Pass the result to `set_annotations`."""
+        docs, vocab = list(docs) or [Doc(self.vocab)], self.vocab
+        predictor = self.crf.predictor
+        for doc in docs:
+            if not isinstance(doc, Doc):
+                raise HucrfError(
+                    f"'{self.name}' takes a Doc, not {type(doc).__name__}. Make one with "
+                    "`nlp.make_doc(text)`."
+                )
+            if tokenised(doc).vocab is not vocab:  # two pipelines may share a tagger
+                vocab = doc.vocab
+                self.states.add_strings(vocab)
+        keep_existing = not self.overwrite and self.spans_key is None
+        return Annotation(
+            docs,
+            predictor,
+            self.states,
+            self._encoder,
+            keep_existing=keep_existing,
+            with_probabilities=self._confidence,
+        )
+
+    def set_annotations(self, docs: Iterable[Doc], annotation: Annotation) -> None:
+        annotation.docs = list(docs) or annotation.docs
+        if self.spans_key is None:
+            annotation.write(self.overwrite)
+        else:
+            annotation.write_spans(self.spans_key)
+        if self._confidence:
+            confidence.store(annotation, self.name)
+        else:
+            confidence.forget(annotation.docs, self.name)
+
+    def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
+        """Labels (IOB2 for entities) for lists of words, each tagged on its own, without Docs."""
+        if self._encoder:
+            raise HucrfError(f"'{self.name}' has an encoder, which needs Docs. Use `nlp.pipe`.")
+        return tag_words(self.crf.predictor, self.states, sentences, self.vocab)
+
+    def nbest(self, doc: Doc, n: int = 5) -> list[inspection.Reading]:
+        """The n most probable label sequences, best first. Existing annotation constrains them."""
+        return inspection.readings(self.predict([doc]), n)
+
+    def explain(self, doc: Doc, top: int = 5) -> list[inspection.Explanation]:
+        """For each word, the features that moved its label most."""
+        return inspection.explanations(self.predict([doc]), top)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        if self.scorer is not None:
+            own = {"labels": self.labels, "spans_key": self.spans_key}
+            return scoring.call(self.scorer, examples, own, kwargs)
+        return self.target.scores(examples, self.spans_key)

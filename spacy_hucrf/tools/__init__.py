@@ -1,0 +1,1 @@
+"""What is done with a trained pipeline: tagging files, judging, labelling and shipping."""

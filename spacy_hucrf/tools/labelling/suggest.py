@@ -1,0 +1,148 @@
+"""Picks the sentences most worth labelling: doubted ones that are unlike each other."""
+
+import heapq
+import itertools
+import pickle
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ...base import progress
+from ...corpus import junk
+from ...corpus.raw import Record
+from ...corpus.sentences import sentences
+from ...learning.teach.run import GOLD
+from ...pipeline import confidence
+from ..bulk.tagging import Tagged, Tagging, batches
+from .pool import MAX_TOKENS, NEAR, Candidate, Pool, likeness_key, word_pairs
+
+MAX_SUGGESTIONS = 100_000
+_SHORTLIST, _MIN_SHORTLIST = 10, 2000  # candidates for each suggestion, and in all
+_REPEAT = 0.5  # what is left of a word's worth, each time that it has been chosen for its doubt
+_DOUBTED = 0.1
+
+
+class Seen:
+    """Sentences, indexed by their pairs of neighbouring words."""
+
+    def __init__(self) -> None:
+        self._holders: dict[tuple[int, int], list[int]] = defaultdict(list)
+        self._sizes: list[int] = []
+
+    def add(self, words: np.ndarray) -> None:
+        for pair in (pairs := word_pairs(words)):
+            self._holders[pair].append(len(self._sizes))
+        self._sizes.append(len(pairs))
+
+    def is_near(self, words: np.ndarray) -> bool:
+        pairs = word_pairs(words)
+        shared = Counter(itertools.chain.from_iterable(self._holders.get(x, ()) for x in pairs))
+        return any(2 * n >= NEAR * (len(pairs) + self._sizes[i]) for i, n in shared.items())
+
+
+def suggest(
+    tagging: Tagging, records: Iterable[Record], n: int, labelled: Sequence[Doc] = ()
+) -> list[Tagged]:
+    """Up to n sentences, best first. `tagging` must ask for confidences."""
+    known, seen = set(), Seen()
+    for doc in labelled:
+        words, spaces = doc.to_array(["LOWER", "IS_SPACE"]).T  # type: ignore[arg-type]
+        # A short record of several lines is offered whole.
+        for span in [*sentences(doc), *[doc[:]] * (len(doc) <= 2 * MAX_TOKENS)]:
+            known.add(likeness_key(span.text))
+            seen.add(words[span.start : span.end][spaces[span.start : span.end] == 0])
+    name, split_lines = attrgetter("name", "split_lines")(tagging.loaded()[1])
+    with tempfile.TemporaryFile() as spool:  # the input may be a pipe, and is needed twice
+        sample = junk.sample(_spooled_lines(records, spool))
+        pool = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), known, junk.Junk(sample), split_lines)
+        read = ((batch, list(tagging.docs(batch))) for batch in _read_back(spool))
+        for batch, docs in progress.count(read, "Reading", lambda x: sum(map(len, x[1])), "words"):
+            pool.add(batch, docs, np.concatenate([_doubts(doc, name) for doc in docs]))
+    chosen = list(itertools.islice(_varied(list(pool), seen), n))
+    progress.say(f"Chose {len(chosen):,} of {pool.n_sentences:,} sentences")
+    if len(chosen) < n:
+        progress.say("The rest are junk, too long, labelled already or too like those.")
+    alone = [
+        x.record._replace(fields={"score": round(worth, 4), "meta": x.record.fields})
+        for worth, x in chosen
+    ]
+    found = []
+    for batch in batches(alone):
+        for record, doc in zip(batch, tagging.docs(batch), strict=True):
+            record.fields["reason"] = _reason(doc, _confidences(doc, name).tokens)
+        found += tagging.tag(batch)
+    return found
+
+
+def _spooled_lines(records: Iterable[Record], spool: IO[bytes]) -> Iterator[str]:
+    for batch in progress.count(batches(records), "Sampling", len, "texts"):
+        pickle.dump(batch, spool)
+        yield from (line for record in batch for line in record.text.splitlines() if line)
+
+
+def _read_back(spool: IO[bytes]) -> Iterator[list[Record]]:
+    end = spool.tell()
+    spool.seek(0)
+    while spool.tell() < end:
+        yield pickle.load(spool)
+
+
+def _confidences(doc: Doc, name: str) -> confidence.Confidences:
+    found = confidence.read(doc, name)
+    assert found, "Confidences were not asked for"
+    return found
+
+
+def _doubts(doc: Doc, name: str) -> np.ndarray:
+    """For each token. An entity's tokens share one, or long names would crowd the list."""
+    own = _confidences(doc, name)
+    doubts = 1 - own.tokens
+    if len(own.spans) < len(doc):
+        found = (part.tolist() for part in (own.starts, own.ends, own.spans))
+        for start, end, whole in zip(*found, strict=True):
+            doubts[start:end] = (1 - whole) / (end - start)
+    return doubts
+
+
+def _varied(candidates: list[Candidate], seen: Seen) -> Iterator[tuple[float, Candidate]]:
+    """Greedily, by a worth that falls as the same doubtful words are chosen elsewhere."""
+    times: Counter[int] = Counter()
+    heap = [(-candidate.worth, i) for i, candidate in enumerate(candidates)]
+    while heap:
+        candidate = candidates[i := heapq.heappop(heap)[1]]
+        words, doubts = candidate.words.tolist(), candidate.doubts
+        left = doubts @ [_REPEAT ** times[word] for word in words] / max(doubts.sum(), 1e-9)
+        worth = float(candidate.worth * left)
+        if heap and (-worth, i) > heap[0]:
+            heapq.heappush(heap, (-worth, i))
+        elif not seen.is_near(candidate.words):
+            seen.add(candidate.words)
+            times.update(set(itertools.compress(words, doubts > _DOUBTED)))
+            yield worth, candidate
+
+
+def _reason(doc: Doc, confidences: np.ndarray) -> str:
+    worst = [i for i in np.argsort(confidences)[:3].tolist() if confidences[i] < 1 - _DOUBTED]
+    if not worst:
+        return "The model is fairly sure of this sentence, but of no other less."
+    listed = ", ".join(f"{doc[i].text!r} ({confidences[i]:.0%})" for i in sorted(worst))
+    return f"The model is unsure of {listed}."
+
+
+def training_files(nlp: Language) -> list[Path]:
+    """The labelled files that a pipeline's config names, if they are still there."""
+    paths = nlp.config.get("paths", {})
+    train, dev = (Path(paths.get(part) or "\0") for part in ("train", "dev"))
+    # In the workflow, paths start at the folder that holds training/NAME/model-best.
+    for root in [Path(), *(Path(nlp.path).absolute().parents[2:3] if nlp.path else ())]:
+        named = [root / x for x in (train, train / GOLD, dev, dev.with_name("test.spacy"))]
+        if found := [path for path in named if path.is_file()]:
+            return list(dict.fromkeys(found))
+    return []

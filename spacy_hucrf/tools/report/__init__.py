@@ -1,0 +1,1 @@
+"""One HTML page about a trained tagger, its scores and its mistakes."""

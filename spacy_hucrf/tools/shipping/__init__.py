@@ -1,0 +1,1 @@
+"""The wheel of a pipeline, with its card and its bundle."""

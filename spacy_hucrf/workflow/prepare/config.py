@@ -1,0 +1,127 @@
+"""Fits a preset from configs/ to a run: its language, target, files and number of steps."""
+
+from collections.abc import Collection, Iterator
+
+from thinc.api import Config
+
+from ...base.configs import read_config, save_config
+from ...base.errors import HucrfError
+from ...corpus.labelled.feature_columns import feature_columns
+from ...learning.pretrain.config import read_tagger_config
+from ...learning.recipe import EPOCHS, config_for, epochs_for, n_batches, schedule
+from ...learning.sections import SECTION
+from ...learning.teach.settings import OWN_STUDENT, SELF, STUDENT_EPOCHS
+from ...model.features.templates import Template, attributes_of, is_word_table_attribute
+from ...model.targets import TARGETS
+from ...pipeline.saving import WITHOUT_WORDS
+from ...pipeline.tagger import COMPONENT
+from ...tools.models import refuse_spans_key
+from ..edits import keeping_edits
+from ..layout import Training
+from ..settings import TOKENIZERS, Settings
+from ..typed import UPGRADE
+from .data import FEW_TOKENS, docs_in
+
+GAUSSIAN = 0.01  # the paper's variance of 1e-4
+
+
+def _vectors_for_spacy(s: Settings, read: Collection[str], has_encoder: bool) -> str | None:
+    """Templates read a language model's vectors from the clusters, and encoders from the vocab."""
+    if not (s.pipeline or s.language_model):
+        return None
+    attribute = "pipeline_vector" if s.pipeline else "vector"
+    if has_encoder or (s.pipeline and attribute in read):
+        return s.vectors if s.pipeline else str(s.embedding)
+    if attribute not in read and s.method != "vectors":
+        raise HucrfError(
+            f"Nothing in the preset {s.preset} reads --vars.vectors {s.vectors}. Add the template "
+            f"'{attribute}[-1,0,1]' to it, or leave the variable out."
+        )
+    return None
+
+
+def _template_changes(s: Settings, templates: list[Template]) -> Iterator[str]:
+    """The templates to add to the preset's, and those to take away."""
+    read = attributes_of(templates)
+    if s.vectors == "none" and "vector" in read:
+        yield "-vector"
+    # Beside subword vectors, clusters of a few labelled sentences alone only mislead.
+    has_text = s.raw or s.corpus == "starter"
+    if s.subwords and not has_text and sum(s.summary.lengths) < FEW_TOKENS:
+        yield from (f"-{t}" for t in templates if any(map(_is_from_cca, attributes_of([t]))))
+    for name in feature_columns(s.read_options(), s.target):
+        if name not in read:
+            yield from (f"{name}[-2,-1,0,1,2]", f"{name}[-1]&{name}[0]", f"{name}[0]&{name}[1]")
+
+
+def _is_from_cca(attribute: str) -> bool:
+    return is_word_table_attribute(attribute) and not attribute.startswith("brown")
+
+
+def fitted_config(s: Settings) -> Config:
+    """The preset for this run's language, target and files."""
+    preset = s.preset_file
+    templates = read_tagger_config(preset, COMPONENT).templates
+    config = config_for(preset, s.lang)
+    if SECTION not in config:
+        raise HucrfError(
+            f"{preset} has no [{SECTION}] section, as a config from version 0.1 has none. "
+            f"{UPGRADE} Or add the line [{SECTION}] at its end, for today's defaults."
+        )
+    if s.tokenizer:
+        config["nlp"]["tokenizer"] = dict(TOKENIZERS[s.tokenizer])
+    config["paths"] |= {
+        "train": str(s.part("train")),
+        "dev": str(s.part("dev")),
+        "theta": str(s.theta) if s.objective else None,
+        "clusters": str(s.clusters) if s.method else None,
+    }
+    initialize = config["initialize"]["components"].setdefault(COMPONENT, {})
+    initialize |= {"theta": "${paths.theta}", "clusters": "${paths.clusters}"}
+    if s.subwords:
+        config["paths"]["subwords"], initialize["subwords"] = s.subwords, "${paths.subwords}"
+
+    tagger = config["components"][COMPONENT]
+    refuse_spans_key(tagger.get("spans_key"))
+    tagger["target"] = str(s.target)
+    if vectors := _vectors_for_spacy(s, attributes_of(templates), bool(tagger.get("encoder"))):
+        config["paths"]["vectors"] = vectors
+    if changes := list(_template_changes(s, templates)):
+        tagger["templates"] = [*(tagger.get("templates") or map(str, templates)), *changes]
+    if s.pretrain == "gaussian":
+        tagger.setdefault("trainer", {})["init_theta"] = GAUSSIAN
+
+    training = config["training"]
+    training["before_to_disk"] = training["before_to_disk"] or dict(WITHOUT_WORDS)
+    others = {key: None for target in TARGETS.values() for key in target.score_weights()}
+    training["score_weights"] = others | s.target.score_weights()
+    return config
+
+
+def write_config(s: Settings, config: Config) -> None:
+    """Write a complete config, which `spacy train` can also run on its own."""
+    seed = s.seed + s.train_seed * (not s.teaches)
+    _write(s, config, s.alone, seed, s.summary.lengths, EPOCHS)
+
+
+def write_student_config(s: Settings) -> None:
+    """The same model, to be trained on the teacher's labels with the gold ones."""
+    config = read_config(s.config, interpolate=False)
+    config["paths"]["train"] = str(s.taught)
+    if s.teacher == SELF:
+        tagger = config["components"][COMPONENT]
+        tagger["trainer"] = OWN_STUDENT | tagger.get("trainer", {})
+    lengths = [len(doc) for doc in docs_in(s.taught)]
+    seed = s.seed + s.train_seed
+    _write(s, config, s.student, seed, lengths, STUDENT_EPOCHS)
+
+
+def _write(
+    s: Settings, config: Config, files: Training, seed: int, lengths: list[int], epochs: int
+) -> None:
+    config["system"]["seed"] = seed
+    training = config["training"]
+    training["logger"] = {"@loggers": "spacy.ConsoleLogger.v3", "output_file": str(files.log)}
+    training |= schedule(epochs_for(sum(lengths), epochs) * n_batches(config, lengths))
+    with keeping_edits(s, [files.config]):
+        save_config(config, files.config)

@@ -1,0 +1,58 @@
+"""Whether a run has a teacher, and what it is to teach."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ...base import progress
+from ...base.errors import HucrfError
+from ...learning.teach.run import Lesson, NoText
+from ...learning.teach.settings import SELF, TeachSettings
+from ..settings import Settings
+from ..variables import AUTO, NO_TEACHER
+from .data import FEW_TOKENS
+
+
+def lesson(s: Settings) -> Lesson:
+    settings = TeachSettings(
+        s.teacher, s.target, s.lang, s.teacher_words, s.teacher_labels, s.raw_encoding, s.seed
+    )
+    parts = s.part("train"), s.part("dev"), s.part("test") if s.part("test").exists() else None
+    return Lesson(settings, s.raw_text, *parts, s.alone.model, s.tokenizing)
+
+
+def with_teacher_checked(s: Settings, teaches_itself: bool, given: list[str]) -> Settings:
+    """Settle `auto`, and refuse a teacher that cannot teach this data.
+
+    given: the attributes that the tagger reads from the labelled data
+    """
+    chosen = s
+    if s.teacher == AUTO:
+        pays = s.raw and sum(s.summary.lengths) < FEW_TOKENS and teaches_itself
+        chosen = replace(s, teacher=SELF if pays and not given else NO_TEACHER)
+    if not chosen.teaches:
+        return chosen
+    if given:
+        raise HucrfError(
+            f"The tagger reads {', '.join(given)} from your labelled data, and a teacher's text "
+            f"has none. Pass --vars.teacher {NO_TEACHER}, or do without those features."
+        )
+    folder = Path(chosen.teacher).resolve()
+    if any(folder.is_relative_to(own.resolve()) for own in (s.model, s.work)):
+        raise HucrfError(
+            f"The teacher {chosen.teacher} is an output of this run, which would replace it. Copy "
+            "it elsewhere, or give this run another --vars.name."
+        )
+    try:
+        notes = lesson(chosen).names.notes()
+    except NoText:
+        if s.teacher != AUTO:
+            raise
+        return replace(s, teacher=NO_TEACHER)
+    if s.teacher == AUTO:
+        notes.append(
+            "With so few labels, the first model will also teach a second on the raw text. To do "
+            f"without that, pass --vars.teacher {NO_TEACHER}."
+        )
+    for note in notes:
+        progress.say(progress.printable(note))
+    return chosen

@@ -1,0 +1,114 @@
+"""What the steps of a run have found, and which of its models stands."""
+
+from functools import cached_property
+from typing import Any
+
+from spacy import util
+
+from ..base.errors import HucrfError
+from ..base.records import read_record
+from ..learning.teach.run import RECORD
+from ..tools.judge.scores import described
+from .prepare.data import own_text, scored_part
+from .settings import Settings
+from .variables import MINE
+
+NEAR_TIE = 0.002  # dev shows less of a student's gain than new text does
+
+
+class Results:
+    """As they are when it is made.
+
+    kept: the model alone, or the student
+    unfitted: the last model that was not trained on the dev part
+    checks: what the folds found, if that is of the present labels
+    folds: their number, if the score is theirs
+    """
+
+    def __init__(self, s: Settings) -> None:
+        self.settings, self.teaching = s, _teaching(s)
+        self.is_taught = self.teaching is not None and self.teaching["kept"] == "student"
+        self.kept = s.student if self.is_taught else s.alone
+        self.unfitted = self.kept.model if s.summary.refitted else s.model
+        is_checked = s.folds and s.stamps.has_read("check", s.parts)
+        self.checks = read_record(s.checks) if is_checked else {}
+        self.folds = self.checks.get("scores", {}).get("folds")
+
+    @cached_property
+    def lacking(self) -> list[str]:
+        """What the last model learns from and the folds do not, so that their score is too low."""
+        lacks_theta = self.folds and self.settings.method and own_text(self.settings)
+        return ["the teacher"] * self.is_taught + ["θ and clusters"] * bool(lacks_theta)
+
+    @classmethod
+    def final(cls, s: Settings, step: str) -> "Results":
+        """Where `check` trains the last model, the scores are of that one, and of no other."""
+        results, has_read = cls(s), s.stamps.has_read
+        if s.summary.refitted and not (
+            results.checks and has_read("refit", s.checks) and has_read("publish", s.refitted)
+        ):
+            raise HucrfError(
+                f"The step `{step}` needs a model that is trained on all the labels. Run the step "
+                "`check`, or `all`. To do without it, pass --vars.folds 0."
+            )
+        return results
+
+    def method_of_scoring(self) -> str | None:
+        if not self.folds:
+            return None
+        said = (
+            f"There is no test file, so the score is from {self.folds}-fold cross-validation, with "
+            "copies and near copies held out together. The model was then trained on all the labels"
+            f"{', the dev file included' * bool(self.settings.dev)}."
+        )
+        if lacking := " and ".join(self.lacking):
+            said += f" The folds were trained without {lacking}, so their score is a lower bound."
+        return said
+
+    def scored_on(self) -> str:
+        """For the model card."""
+        s = self.settings
+        data = "the labelled data" if s.corpus == MINE else f"the corpus {s.corpus}"
+        if self.folds:
+            bound = ", as a lower bound" * bool(self.lacking)
+            return f"{data}, by {self.folds}-fold cross-validation before the last training{bound}"
+        overlaps = scored_part(s, "test") != s.part("test")
+        rest = ", less its overlap with the training part" * overlaps
+        return f"the test part of {data}{rest}, with its own tokens"
+
+    def teaching_told(self) -> tuple[dict[str, str], str] | None:
+        """Each dev score by its title, and a sentence on which model was kept."""
+        if not (found := self.teaching):
+            return None
+        titles = {
+            "alone": "The model alone",
+            "teacher": f"The teacher, {found['teacher']}",
+            "student": f"The student, taught on {found['words']:,} words",
+        }
+        target = self.settings.target
+        scores = {title: described(found["intervals"][x], target) for x, title in titles.items()}
+        if not self.is_taught:
+            return scores, "Kept the model alone, which beats the student on dev."
+        if found["dev"]["student"] > found["dev"]["alone"]:
+            return scores, "Kept the student, which beats the model alone on dev."
+        margin = f"{100 * NEAR_TIE:g}"
+        return scores, f"Kept the student: it is within {margin} on dev, and has seen more text."
+
+
+def _teaching(s: Settings) -> dict[str, Any] | None:
+    """The dev scores of the model alone, the teacher and the student, and which of ours is kept."""
+    if not s.teaches:
+        return None
+    record = read_record(s.taught / RECORD)
+    if not record or not all((each.model / "meta.json").is_file() for each in (s.alone, s.student)):
+        raise HucrfError(f"{s.student.model} is missing. Run the step `teach`, or `all`.")
+    metas = [util.load_meta(each.model / "meta.json") for each in (s.alone, s.student)]
+    alone, student = (meta["performance"][s.target.score] or 0.0 for meta in metas)
+    intervals = (each.get("dev_interval") for each in (metas[0], record, metas[1]))
+    return {
+        "teacher": record["teacher"],
+        "words": record["words"],
+        "dev": {"alone": alone, "teacher": record["dev_score"], "student": student},
+        "intervals": dict(zip(("alone", "teacher", "student"), intervals, strict=True)),
+        "kept": "student" if student >= alone - NEAR_TIE else "alone",
+    }
