@@ -9,17 +9,19 @@ from functools import partial
 
 import numpy as np
 import ours
-from bench import Bench, dev_test, english, heading, row, score, sentences, spread
+from bench import Bench, dev_test, english, heading, row, score, spread
 from ours import NO_CLUSTER_FEATURES, System
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_hucrf.pipeline.reader import unannotated
+from spacy_hucrf.corpus.sentences import given_sentences
+from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.model.targets import ENTS
 
 CORPORA = ("conll2003", "conll2003:1000")
 # Installed, or in the folder that the variable names.
 LARGE = os.environ.get("EN_CORE_WEB_LG", "en_core_web_lg")
-RECASED = System(trainer={"lowercase": 0.1, "uppercase": 0.05})
+NOT_RECASED = System(trainer={"lowercase": 0, "uppercase": 0})
 ABLATIONS = {
     "the default": System(),
     "no document context": System(templates=("-mention",)),
@@ -36,13 +38,6 @@ def vectors(bench: Bench) -> None:
     system = System(vectors=LARGE)
     heading("With outside vectors", "dev / test")
     row("conll2003, en_core_web_lg", dev_test(ours.scores(bench, system, "conll2003")))
-
-
-def teacher(bench: Bench) -> None:
-    heading("θ from 1M tokens of news, dev / test", CORPORA[1])
-    for label, name in (("clusters", ""), ("en_core_web_lg's entities", LARGE)):
-        system = System(text="small slice", teacher=name)
-        row(label, dev_test(ours.scores(bench, system, CORPORA[1])))
 
 
 def theta(bench: Bench) -> None:
@@ -78,7 +73,7 @@ def calibration_error(tagger, docs: list[Doc]) -> float:
 def conditions(bench: Bench, system: System, seed: int) -> dict[str, float]:
     """Test scores on the forms that text comes in."""
     tagger, docs = ours.train(bench, system, "conll2003", seed), bench.docs("conll2003", "test")
-    lone = [sentence.as_doc() for doc in docs for sentence in sentences(doc)]
+    lone = [sentence.as_doc() for doc in docs for sentence in given_sentences(doc)]
 
     def recased(change) -> float:
         changed = [
@@ -88,12 +83,12 @@ def conditions(bench: Bench, system: System, seed: int) -> dict[str, float]:
         columns = ["ENT_IOB", "ENT_TYPE"]
         tagged = zip(docs, tagger.pipe(changed), strict=True)
         restored = [unannotated(d).from_array(columns, c.to_array(columns)) for d, c in tagged]
-        return score(restored, docs, "ents")
+        return score(restored, docs, ENTS)
 
     result = {
-        "gold tokens": score(tagger.pipe(map(unannotated, docs)), docs, "ents"),
-        "nlp(text)": score(tagger.pipe(english().make_doc(d.text) for d in docs), docs, "ents"),
-        "lone sentences": score(tagger.pipe(map(unannotated, lone)), lone, "ents"),
+        "gold tokens": score(tagger.pipe(map(unannotated, docs)), docs, ENTS),
+        "nlp(text)": score(tagger.pipe(english().make_doc(d.text) for d in docs), docs, ENTS),
+        "lone sentences": score(tagger.pipe(map(unannotated, lone)), lone, ENTS),
         "lower case": recased(str.lower),
         "capitals": recased(str.upper),
     }
@@ -102,7 +97,7 @@ def conditions(bench: Bench, system: System, seed: int) -> dict[str, float]:
 
 
 def robustness(bench: Bench) -> None:
-    default, recased = (
+    default, plain = (
         [
             bench.cached(
                 ["conditions", system.key(), seed],
@@ -110,11 +105,11 @@ def robustness(bench: Bench) -> None:
             )
             for seed in ours.SEEDS
         ]
-        for system in (System(), RECASED)
+        for system in (System(), NOT_RECASED)
     )
-    heading("CoNLL-2003 test", "default", "with casing augmentation")
+    heading("CoNLL-2003 test", "default", "without recasing")
     for key in default[0]:
-        row(key, spread(default, key), spread(recased, key))
+        row(key, spread(default, key), spread(plain, key))
 
 
 def new_label(bench: Bench) -> None:
@@ -131,14 +126,13 @@ def new_label(bench: Bench) -> None:
 
         def f1(misc: bool) -> float:
             predicted = keep(list(tagger.pipe(map(unannotated, test))), misc)
-            return score(predicted, keep(test, misc), "ents")
+            return score(predicted, keep(test, misc), ENTS)
 
         old, new = (
             [Example(unannotated(d), d) for d in keep(train[i::2], bool(i))] for i in (0, 1)
         )
         tagger = ours.train(bench, System(), "conll2003", seed, old)
         before = f1(misc=False)
-        tagger.annotated_labels = ["MISC"]
         ours.fit(tagger.update, new)
         return {"before": before, "after": f1(misc=False), "MISC": f1(misc=True)}
 
@@ -148,4 +142,4 @@ def new_label(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    Bench.main(__doc__, theta, robustness, new_label, ablation, vectors, teacher)
+    Bench.main(__doc__, theta, robustness, new_label, ablation, vectors)

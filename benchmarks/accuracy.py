@@ -9,12 +9,13 @@ from pathlib import Path
 
 import peers
 import runs
-from bench import CROSSNER, Bench, dev_test, heading, row, sentences
+from bench import CROSSNER, Bench, dev_test, heading, row
 
-from spacy_hucrf.features.compiling import DENSE
-from spacy_hucrf.features.featurizer import Featurizer
-from spacy_hucrf.features.words import WordTable
-from spacy_hucrf.pretrain.config import read_tagger_config
+from spacy_hucrf.corpus.sentences import given_sentences
+from spacy_hucrf.learning.pretrain.config import read_tagger_config
+from spacy_hucrf.model.features.compiling import DENSE
+from spacy_hucrf.model.features.featurizer import Featurizer
+from spacy_hucrf.model.features.words import WordTable
 
 FEW, FEWEST = "conll2003:1000", "conll2003:100"
 CORPORA = ("conll2003", FEW, FEWEST, "ewt", "snips", "atis", "wnut17", *CROSSNER)
@@ -86,7 +87,7 @@ def teachers(bench: Bench) -> None:
 def curve(bench: Bench) -> None:
     from matplotlib.figure import Figure
 
-    total = sum(len(sentences(doc)) for doc in bench.docs("conll2003", "train"))
+    total = sum(len(given_sentences(doc)) for doc in bench.docs("conll2003", "train"))
     names, taught = {100: FEWEST, 1000: FEW, total: "conll2003"}, dict(TAUGHT)
     own = {"hucrf_tagger": runs.scores, "CRFsuite": crfsuite, "spaCy ner": spacy_cpu}
     borrowing = {

@@ -14,11 +14,12 @@ import spacy
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from spacy_hucrf import storage
+from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.labelled import read_labelled, split_docs, write_docs
 from spacy_hucrf.corpus.named import CORPORA, load_named
-from spacy_hucrf.pipeline import scoring
-from spacy_hucrf.pipeline.reader import unannotated
+from spacy_hucrf.corpus.sentences import given_sentences
+from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.model.targets import ENTS, TARGETS, Target
 
 CROSSNER = ("politics", "music")
 SLOVENIAN = "sl-morph"  # UD's dev part, split into train and dev, and its test part
@@ -59,7 +60,7 @@ class Bench:
         path = self.path("results", *key)
         if not path.exists():
             result = compute()
-            with storage.atomic(path) as draft:
+            with atomic(path) as draft:
                 draft.write_text(json.dumps({"key": key, "result": result}, default=str))
         return json.loads(path.read_text())["result"]
 
@@ -100,25 +101,20 @@ def _read(path: Path) -> list[Doc]:
 
 
 def _sample(docs: list[Doc], n_sentences: int) -> list[Doc]:
-    every = [sentence for doc in docs for sentence in sentences(doc)]
+    every = [sentence for doc in docs for sentence in given_sentences(doc)]
     return [sentence.as_doc() for sentence in random.Random(0).sample(every, n_sentences)]
 
 
-def sentences(doc: Doc) -> list:
-    return list(doc.sents) if doc.has_annotation("SENT_START") else [doc[:]]
-
-
-def target_of(name: str) -> str:
+def target_of(name: str) -> Target:
     if name in IN_SLOVENIAN:
-        return name.removeprefix("sl-")
-    return "ents" if name in CROSSNER else CORPORA[name.partition(":")[0]].target
+        return TARGETS[name.removeprefix("sl-")]
+    return ENTS if name in CROSSNER else CORPORA[name.partition(":")[0]].target
 
 
-def score(predicted: Iterable[Doc], references: Iterable[Doc], target: str) -> float:
+def score(predicted: Iterable[Doc], references: Iterable[Doc], target: Target) -> float:
     """Entity F1 or accuracy, in percent, by spaCy's scorer."""
     examples = [Example(*pair) for pair in zip(predicted, references, strict=True)]
-    scores = scoring.score(examples, target, None)
-    return 100 * (scores["ents_f" if target == "ents" else f"{target}_acc"] or 0)
+    return 100 * (target.scores(examples)[target.score] or 0)
 
 
 def evaluate(

@@ -9,10 +9,12 @@ from functools import partial
 
 import peers
 import sklearn_crfsuite
-from bench import Bench, dev_test, heading, row, score, sentences
+from bench import Bench, dev_test, heading, row, score
 from spacy.tokens import Doc
 
 from spacy_hucrf import Estimator
+from spacy_hucrf.corpus.sentences import given_sentences
+from spacy_hucrf.model.targets import ENTS
 
 PARTS = ("train", "dev", "test")
 SYSTEMS = {
@@ -44,9 +46,11 @@ def features(words: list[str]) -> list[dict]:
 
 
 def run(bench: Bench, name: str, system: str, **settings) -> dict[str, float]:
-    spans = {part: [s for doc in bench.docs(name, part) for s in sentences(doc)] for part in PARTS}
+    spans = {
+        part: [s for doc in bench.docs(name, part) for s in given_sentences(doc)] for part in PARTS
+    }
     X = {part: [features([token.text for token in s]) for s in spans[part]] for part in PARTS}
-    y = [peers.gold_labels(span, "ents", biluo=False) for span in spans["train"]]
+    y = [peers.gold_labels(span, ENTS, biluo=False) for span in spans["train"]]
     start = time.process_time()
     model = SYSTEMS[system](**settings).fit(X["train"], y)
     found = {"fit": time.process_time() - start, "predict": 0.0}
@@ -59,7 +63,7 @@ def run(bench: Bench, name: str, system: str, **settings) -> dict[str, float]:
             Doc(doc.vocab, [token.text for token in doc], ents=peers.legal_iob(list(tags)))
             for doc, tags in zip(gold, predicted, strict=True)
         )
-        found[part] = score(docs, gold, "ents")
+        found[part] = score(docs, gold, ENTS)
     return found
 
 

@@ -23,7 +23,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_hucrf import _decode
-from spacy_hucrf.pipeline.reader import unannotated
+from spacy_hucrf.model.features.token_attributes import unannotated
 
 SYSTEM = ours.System(preset="pos", method=None)
 

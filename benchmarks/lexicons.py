@@ -11,15 +11,11 @@ from bench import Bench, heading, row, score, spread
 from ours import System
 from spacy.tokens import Doc
 
-from spacy_hucrf import storage
-from spacy_hucrf.pipeline.reader import unannotated
+from spacy_hucrf.base.outputs import atomic
+from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.model.targets import ENTS
 
 EPOCHS = 5
-TRAINERS = {
-    "Nothing hidden": {"member_dropout": 0, "match_dropout": 0},
-    "The words at times": {"match_dropout": 0},
-    "And the match at times, as in the presets": {},
-}
 
 
 def values_in(docs: list[Doc]) -> dict[str, set[str]]:
@@ -34,7 +30,7 @@ def run(bench: Bench, trainer: dict | None, seed: int) -> dict[str, float]:
     known = values_in(bench.docs("snips", "train"))
     files = {} if trainer is None else {slot: bench.work / "lexicons" / slot for slot in known}
     for slot, path in files.items():
-        with storage.atomic(path) as draft:
+        with atomic(path) as draft:
             draft.write_text("\n".join(sorted(known[slot])), "utf-8")
     templates = tuple(f"lexicon:{slot}[0]" for slot in files)
     system = System(method=None, templates=templates, trainer=trainer or {}, epochs=EPOCHS)
@@ -53,14 +49,14 @@ def run(bench: Bench, trainer: dict | None, seed: int) -> dict[str, float]:
                 if ent.text.lower() not in known[ent.label_]
             ]
             found[f"{part} recall {when}"] = 100 * sum(recalled) / len(recalled)
-            found[f"{part} F1 {when}"] = score(tagged, docs, "ents")
+            found[f"{part} F1 {when}"] = score(tagged, docs, ENTS)
     return found
 
 
 def recall(bench: Bench) -> None:
     columns = [f"{what} {when}" for what in ("recall", "F1") for when in ("before", "after")]
     heading("Recall is of values unseen in training, dev / test", *columns)
-    for title, trainer in {"No lexicons": None, **TRAINERS}.items():
+    for title, trainer in {"No lexicons": None, "With lexicons": {}}.items():
         runs = [bench.cached(["lexicons", trainer, 0], partial(run, bench, trainer, 0))]
         row(
             title, *(" / ".join(spread(runs, f"{p} {c}") for p in ("dev", "test")) for c in columns)

@@ -1,11 +1,10 @@
-"""Choosing and checking labels: `hucrf suggest`, `hucrf audit`, and the scores' intervals.
+"""Choosing and checking labels: `hucrf suggest`, `hucrf audit`, and scores from plain text.
 
 python benchmarks/loop.py DATA_DIR [--only SECTION ...]
 """
 
 import json
 import random
-import statistics
 import string
 import subprocess
 import sys
@@ -17,24 +16,24 @@ from pathlib import Path
 
 import numpy as np
 import ours
-from bench import CROSSNER, Bench, dev_test, heading, row, sentences
+from bench import Bench, dev_test, heading, row
 from sklearn.metrics import average_precision_score
+from spacy.lang.zh import Segmenter, create_chinese_tokenizer
 from spacy.tokens import Doc
 
-from spacy_hucrf.bulk.records import Record
-from spacy_hucrf.bulk.tagging import Tagging
 from spacy_hucrf.corpus.labelled import read_labelled
 from spacy_hucrf.corpus.named import CORPORA
-from spacy_hucrf.corpus.raw import read_lines
-from spacy_hucrf.judge.curve import LearningCurve, for_all_labels
-from spacy_hucrf.judge.folds import FOLDS, Folds, pieces_for
-from spacy_hucrf.judge.tally import Tally
-from spacy_hucrf.labelling.audit import repeated_folds, state_probabilities
-from spacy_hucrf.labelling.suggest import suggest
-from spacy_hucrf.pipeline import scoring
-from spacy_hucrf.pipeline.reader import unannotated
-from spacy_hucrf.recipe import Recipe
-from spacy_hucrf.workflow import models
+from spacy_hucrf.corpus.raw import Record, read_lines
+from spacy_hucrf.corpus.sentences import given_sentences
+from spacy_hucrf.learning.recipe import Recipe
+from spacy_hucrf.learning.scores.tally import Tally
+from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.model.targets import ENTS, POS
+from spacy_hucrf.tools import models
+from spacy_hucrf.tools.bulk.tagging import Tagging
+from spacy_hucrf.tools.judge.folds import FOLDS, pieces_for
+from spacy_hucrf.tools.labelling.audit import repeated_folds, state_probabilities
+from spacy_hucrf.tools.labelling.suggest import suggest
 
 SEEDS = (0, 1, 2)
 SUBWORDS = "hf:google-bert/bert-base-cased"
@@ -53,11 +52,11 @@ def theta(bench: Bench, name: str) -> Path:
 
 
 def f1(nlp, docs: list[Doc]) -> float:
-    return 100 * Tally(models.tagged(nlp, docs), "ents").score().value
+    return 100 * Tally(models.tagged(nlp, docs), ENTS).score().value
 
 
 def lone_sentences(docs: list[Doc]) -> list[Doc]:
-    return [sentence.as_doc() for doc in docs for sentence in sentences(doc)]
+    return [sentence.as_doc() for doc in docs for sentence in given_sentences(doc)]
 
 
 # Suggestions
@@ -94,7 +93,7 @@ def simulate(bench: Bench, name: str, chosen: bool, dirty: bool, share: float, s
     if dirty:
         pool += [junk(rng, pool) for _ in range(len(pool) // 9)]
     rng.shuffle(pool)
-    recipe = Recipe.from_preset(CORPORA[name].preset, "ents", "en", seed, theta=theta(bench, name))
+    recipe = Recipe.from_preset(CORPORA[name].preset, ENTS, "en", seed, theta=theta(bench, name))
     records = [
         Record(doc.text, {"i": i}, unannotated(doc).to_bytes()) for i, doc in enumerate(pool)
     ]
@@ -109,7 +108,7 @@ def simulate(bench: Bench, name: str, chosen: bool, dirty: bool, share: float, s
     for until in np.linspace(FIRST, share, ROUNDS + 1)[1:] * budget if chosen else ():
         nlp = recipe.fit(labelled)
         tagger = nlp.get_pipe("hucrf_tagger")
-        tagger._ready.temperature = 2.0  # about what the workflow's folds give
+        tagger.crf.temperature = 2.0  # about what the workflow's folds give
         with tempfile.TemporaryDirectory() as folder:
             nlp.to_disk(folder)
             found = suggest(Tagging(folder, confidence=True), records, 300, labelled)
@@ -135,9 +134,37 @@ def suggestions(bench: Bench) -> None:
             row(name + ", a tenth junk and copies" * dirty, *map(dev_test, cells))
 
 
+def random_strings(bench: Bench) -> None:
+    """Pools of which 7% is random, for a model of 1,000 sentences."""
+    alphabets = {
+        "Printable": string.ascii_letters + string.digits + string.punctuation,
+        "Letters": string.ascii_letters,
+        "Hexadecimal": "0123456789abcdef",
+    }
+    heading("Random strings in the first 100", *alphabets)
+    for name in SIMULATED:
+        texts = [doc.text for doc in lone_sentences(bench.docs(name, "dev"))]
+        recipe = Recipe.from_preset(CORPORA[name].preset, ENTS, "en")
+        with tempfile.TemporaryDirectory() as folder:
+            recipe.fit(bench.docs(f"{name}:1000", "train")).to_disk(folder)
+            tagging = Tagging(folder, confidence=True)
+            row(name, *(random_among_first(tagging, texts, x) for x in alphabets.values()))
+
+
+def random_among_first(tagging: Tagging, texts: list[str], alphabet: str) -> int:
+    rng = random.Random(0)
+    records = [Record(text, {"random": False}) for text in texts]
+    for _ in range(len(texts) * 7 // 93):
+        lengths = [rng.randint(4, 9) for _ in range(rng.randint(2, 6))]
+        text = " ".join("".join(rng.choices(alphabet, k=length)) for length in lengths)
+        records.append(Record(text, {"random": True}))
+    rng.shuffle(records)
+    return sum(found.fields["meta"]["random"] for found in suggest(tagging, records, 100))
+
+
 def suggestion_speed(bench: Bench) -> None:
     """Whole processes, on 1M words of news."""
-    recipe = Recipe.from_preset("ner", "ents", "en", theta=theta(bench, "conll2003"))
+    recipe = Recipe.from_preset("ner", ENTS, "en", theta=theta(bench, "conll2003"))
     lines = read_lines(next((bench.data / "raw/news").glob("reuters_fin*")), "utf-8")
     with tempfile.TemporaryDirectory() as temporary:
         folder, size = Path(temporary), 0
@@ -170,9 +197,9 @@ def audited(docs: list[Doc], *flags: object) -> np.ndarray:
         lines: list[str] = []
         for doc in docs:
             lines += ["-DOCSTART-\tO", ""] * (
-                len(sentences(doc)) > 1 or bool(lines[:1] and "START" in lines[0])
+                len(given_sentences(doc)) > 1 or bool(lines[:1] and "START" in lines[0])
             )
-            for sentence in sentences(doc):
+            for sentence in given_sentences(doc):
                 first_lines.append(len(lines) + 1)
                 lines += [
                     f"{t.text}\t{t.ent_iob_}-{t.ent_type_}".removesuffix("-") for t in sentence
@@ -191,7 +218,7 @@ def by_cleanlab(recipe: Recipe, docs: list[Doc], extra: list[Doc]) -> np.ndarray
     cut = [piece.doc for piece in pieces_for(docs, FOLDS)]
     found = {}
     for fold in chain.from_iterable(repeated_folds(recipe, cut, FOLDS, 3, extra)):
-        scheme, own = fold.tagger._target.scheme, [cut[i] for i in fold.held_out]
+        scheme, own = fold.tagger.states.scheme, [cut[i] for i in fold.held_out]
         classes = np.eye(len(scheme.labels) + 1)[scheme.label_of + 1]
         for i, (_, _, marginals) in zip(fold.held_out, state_probabilities(fold, own), strict=True):
             found.setdefault(i, []).append(marginals @ classes)
@@ -200,13 +227,15 @@ def by_cleanlab(recipe: Recipe, docs: list[Doc], extra: list[Doc]) -> np.ndarray
         tokens, rounds = np.arange(len(doc)), np.array(found[i])
         given = rounds[:, tokens, [numbers[token.ent_type_] for token in doc]]
         found[i] = rounds[given.argmax(axis=0), tokens]
-    spans = [(i, span) for i, doc in enumerate(cut) for span in sentences(doc)]
+    spans = [(i, span) for i, doc in enumerate(cut) for span in given_sentences(doc)]
     labels = [[numbers[token.ent_type_] for token in span] for _, span in spans]
     return get_label_quality_scores(labels, [found[i][s.start : s.end] for i, s in spans])[0]
 
 
 def _labels(docs: list[Doc]) -> list[list[tuple[str, str]]]:
-    return [[(t.ent_iob_, t.ent_type_) for t in span] for doc in docs for span in sentences(doc)]
+    return [
+        [(t.ent_iob_, t.ent_type_) for t in span] for doc in docs for span in given_sentences(doc)
+    ]
 
 
 def against_conllpp(bench: Bench, with_theta: bool, subwords: bool, also: bool) -> dict:
@@ -217,7 +246,7 @@ def against_conllpp(bench: Bench, with_theta: bool, subwords: bool, also: bool) 
     flags = given | {"also": also and bench.corpus("conll2003", "train")}
     places = audited(docs, *(word for key, x in flags.items() if x for word in (f"--{key}", x)))
     extra = bench.docs("conll2003", "train") if also else []
-    quality = by_cleanlab(Recipe.from_preset("ner", "ents", "en", **given), docs, extra)
+    quality = by_cleanlab(Recipe.from_preset("ner", ENTS, "en", **given), docs, extra)
     return {
         "ours": average_precision_score(wrong, -places),
         "cleanlab": average_precision_score(wrong, -quality),
@@ -256,60 +285,22 @@ def removals(bench: Bench) -> None:
         row("With θ" if with_theta else "Alone", *(f"{x:.0%}" for x in found))
 
 
-# Intervals
-
-
-def interval_and_truth(bench: Bench, name: str, alike: bool, seed: int) -> dict:
-    """The workflow's cross-validation, and the score of its last model on unseen text.
-
-    alike: whether the labelled sentences are drawn from the same pool as that text
-    """
-    train, real = bench.docs(name, "train"), bench.docs(name, "test")
-    if alike:
-        drawn = random.Random(seed).sample(real, len(real))
-        train, real = drawn[: len(train)], drawn[len(train) :]
-    recipe = Recipe.from_preset("ner", "ents", "en", seed)
-    folds = Folds(recipe, train, FOLDS, seed)
-    curve, held_out = LearningCurve(folds), []
-    for fold in folds:
-        curve.add(fold)
-        held_out += models.tagged(fold.nlp, [train[i] for i in fold.held_out])
-    found = for_all_labels(Tally(held_out, "ents").score()._asdict(), curve.result(), FOLDS)
-    return found | {"real": f1(recipe.fit(train), real) / 100}
-
-
-def intervals(bench: Bench) -> None:
-    heading("Labels", "Cross-validated", "Interval, ±", "On the test set", "The interval holds it")
-    for alike in (False, True):
-        for name in CROSSNER:
-            keys = [(name, alike, seed) for seed in range(10)]
-            runs = [
-                bench.cached(["interval", k], partial(interval_and_truth, bench, *k)) for k in keys
-            ]
-            value, low, high, real = (
-                100 * statistics.mean(run[key] for run in runs)
-                for key in ("value", "low", "high", "real")
-            )
-            held = sum(run["low"] <= run["real"] <= run["high"] for run in runs)
-            title = f"{name}, {'drawn from the test set' if alike else 'the training part'}"
-            row(
-                title,
-                *(f"{x:.1f}" for x in (value, (high - low) / 2, real)),
-                f"{held} of {len(runs)}",
-            )
+# Plain text
 
 
 def from_plain_text(bench: Bench, name: str) -> list[float]:
     if name == "conll2003":
-        recipe = Recipe.from_preset("ner", "ents", "en", theta=theta(bench, name))
-        target, train, test = "ents", bench.docs(name, "train"), bench.docs(name, "test")
+        recipe = Recipe.from_preset("ner", ENTS, "en", theta=theta(bench, name))
+        target, train, test = ENTS, bench.docs(name, "train"), bench.docs(name, "test")
     else:  # UD's dev part stands in for a training part
-        target, recipe = "pos", Recipe.from_preset("pos", "pos", "zh")
+        target, recipe = POS, Recipe.from_preset("pos", POS, "zh")
         files = (next((bench.data / name).glob(f"*{part}.conllu")) for part in ("dev", "test"))
         train, test = (read_labelled(path, target, "zh").docs for path in files)
     nlp = recipe.fit(train)
+    if nlp.lang == "zh":  # as the workflow chooses for these labels
+        nlp.tokenizer = create_chinese_tokenizer(Segmenter.jieba)(nlp)
     gold, plain = (models.tagged(nlp, test, gold_tokens) for gold_tokens in (True, False))
-    by_spacy = scoring.score(plain, target, None)[scoring.MAIN_SCORE[target]]
+    by_spacy = target.scores(plain)[target.score]
     return [Tally(gold, target).score().value, Tally(plain, target).score().value, by_spacy]
 
 
@@ -321,4 +312,12 @@ def plain_text(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    Bench.main(__doc__, suggestions, suggestion_speed, corrections, removals, intervals, plain_text)
+    Bench.main(
+        __doc__,
+        suggestions,
+        random_strings,
+        suggestion_speed,
+        corrections,
+        removals,
+        plain_text,
+    )

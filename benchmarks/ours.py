@@ -27,13 +27,13 @@ from spacy_hucrf.corpus.labelled.report import label_counts
 from spacy_hucrf.corpus.named import CORPORA
 from spacy_hucrf.corpus.tokenize import tokenize
 from spacy_hucrf.executor import open_executor
-from spacy_hucrf.features.templates import parse_templates
+from spacy_hucrf.learning.pretrain.config import TaggerConfig
+from spacy_hucrf.learning.pretrain.run import pretrain, pretrainable
+from spacy_hucrf.learning.recipe import epochs_for, schedule
+from spacy_hucrf.learning.sections import SECTION, Section
+from spacy_hucrf.model.features.templates import parse_templates
 from spacy_hucrf.pipeline.reader import create_reader
 from spacy_hucrf.pipeline.tagger import HucrfTagger
-from spacy_hucrf.pretrain.config import TaggerConfig
-from spacy_hucrf.pretrain.run import pretrain, pretrainable
-from spacy_hucrf.sections import SECTION, Section
-from spacy_hucrf.workflow.config import schedule
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 # name: (raw text, the corpora whose training text goes before it, a cap on all tokens or 0)
@@ -62,7 +62,6 @@ class System:
     features_from: str | None = None  # the method whose clusters are features, if another
     text: str = "all"  # a key of TEXTS
     vectors: str | None = None  # a pipeline
-    teacher: str = ""  # a pipeline whose entities θ learns, in place of the clusters
     epochs: int | None = None
 
     def config(self, name: str) -> Any:
@@ -128,15 +127,19 @@ def theta(bench: Bench, system: System, name: str) -> Path:
         block["trainer"],
     )
     labels = clusters(bench, system, name)
-    taught = labels.name + system.teacher
     trained = settings, settings.for_trainer(tagger.trainer)
     path = bench.path(
-        "theta", taught, sorted(map(str, tagger.templates)), tagger.patterns, tagger.hidden, trained
+        "theta",
+        labels.name,
+        sorted(map(str, tagger.templates)),
+        tagger.patterns,
+        tagger.hidden,
+        trained,
     )
     if not path.exists():
         with open_executor(bench.workers) as executor:
             text = shards(bench, system.text)
-            pretrain(text, labels, path, tagger, settings, executor, system.teacher)
+            pretrain(text, labels, path, tagger, settings, executor)
     return path
 
 
@@ -158,7 +161,7 @@ def fit(
             yield from minibatch_by_words(random.sample(examples, len(examples)), 3000)
 
     n_batches = sum(1 for _ in minibatch_by_words(examples, 3000))
-    steps = schedule(sum(map(len, examples)), n_batches)["max_steps"]
+    steps = schedule(epochs_for(sum(map(len, examples))) * n_batches)["max_steps"]
     steps = epochs * n_batches if epochs else steps
     for batch in itertools.islice(batches(), steps):
         update(batch)

@@ -21,7 +21,6 @@ def work(train: Path, theta: Path, algorithm: str, rounds: int) -> Iterator[tupl
     import spacy
     from spacy.training.batchers import minibatch_by_words
 
-    from spacy_hucrf import storage
     from spacy_hucrf.pipeline.reader import create_reader
 
     nlp = spacy.blank("en")
@@ -35,8 +34,8 @@ def work(train: Path, theta: Path, algorithm: str, rounds: int) -> Iterator[tupl
         start = time.process_time()
         tagger.update(turn)
         yield "Training", time.process_time() - start
-    arrays = storage.loads(tagger.to_bytes(), "model", "")[1]
-    weights = b"".join(arrays[name].tobytes() for name in sorted(arrays))
+    saved = tagger.to_bytes()  # its arrays lie between the header and the checksum
+    weights = saved[-(-(16 + int.from_bytes(saved[8:16], "little")) // 64) * 64 : -4]
     yield "The same weights", hashlib.sha256(weights).hexdigest()
     for form in ("Tagging", "Tagging, compact"):
         answers = hashlib.sha256()
@@ -45,12 +44,12 @@ def work(train: Path, theta: Path, algorithm: str, rounds: int) -> Iterator[tupl
                 tagger.from_bytes(tagger.to_bytes())
             for turn in turns:
                 start = time.process_time()
-                decoding = tagger.predict([example.predicted for example in turn])
+                annotation = tagger.predict([example.predicted for example in turn])
                 yield (
                     f"{form}, {'warm' if number % 5 else 'new words'}",
                     time.process_time() - start,
                 )
-                answers.update(decoding.path.tobytes())
+                answers.update(annotation.path.tobytes())
         yield f"{form}: the same answers", answers.hexdigest()
         tagger.compact()
 

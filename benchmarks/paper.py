@@ -11,10 +11,10 @@ from bench import Bench, dev_test, heading, row, spread
 from ours import System
 
 from spacy_hucrf.corpus.named import CORPORA
-from spacy_hucrf.features.featurizer import Featurizer
-from spacy_hucrf.features.templates import parse_templates
-from spacy_hucrf.features.words import WordTable
-from spacy_hucrf.workflow.config import GAUSSIAN
+from spacy_hucrf.model.features.featurizer import Featurizer
+from spacy_hucrf.model.features.templates import parse_templates
+from spacy_hucrf.model.features.words import WordTable
+from spacy_hucrf.workflow.prepare.config import GAUSSIAN
 
 # task: (a slice of raw text, all of it)
 TASKS = {

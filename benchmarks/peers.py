@@ -12,16 +12,17 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 import spacy
-from bench import IN_SLOVENIAN, Bench, english, evaluate, sentences, target_of
+from bench import IN_SLOVENIAN, Bench, english, evaluate, target_of
 from spacy.cli.init_config import init_config
 from spacy.tokens import Doc, Span
 from spacy.training import biluo_to_iob, iob_to_biluo
 
-from spacy_hucrf import storage
-from spacy_hucrf.features.attributes import Forms, shape
-from spacy_hucrf.features.featurizer import DENSE, Featurizer
-from spacy_hucrf.features.words import WordTable
-from spacy_hucrf.pipeline.decoding import spell_from
+from spacy_hucrf.base.outputs import atomic
+from spacy_hucrf.corpus.sentences import given_sentences
+from spacy_hucrf.model.features.attributes import Forms, shape
+from spacy_hucrf.model.features.featurizer import DENSE, Featurizer, Tokens
+from spacy_hucrf.model.features.token_attributes import spell_from
+from spacy_hucrf.model.features.words import WordTable
 
 Features = Callable[[list[str]], list[list[str]]]
 
@@ -82,7 +83,7 @@ def features_of(featurizer: Featurizer) -> Callable[[Doc], list]:
 
     def features(doc: Doc) -> list:
         tokens = doc.to_array(["ORTH", "SENT_START"])
-        batch = featurizer.batch(tokens, [len(doc)], partial(spell_from, [doc]), 0)
+        batch = featurizer.batch(Tokens(tokens, [len(doc)], partial(spell_from, [doc])), 0)
         words, origins = np.arange(batch.n_tokens, dtype="i"), batch.origins
         keys, weights, ends = featurizer.extractor.expand(batch, words)
         vectors, rows = np.asarray(batch.words.vectors), [{"space": 1.0}] * len(doc)
@@ -96,7 +97,7 @@ def features_of(featurizer: Featurizer) -> Callable[[Doc], list]:
                     sums[name] = sums.get(name, 0) + weight * vectors[word, span.start : span.stop]
             values = (zip(names[name], x.tolist(), strict=True) for name, x in sums.items())
             rows[origins[t]] = dict(itertools.chain(row.items(), *values))
-        return [rows[sentence.start : sentence.end] for sentence in sentences(doc)]
+        return [rows[sentence.start : sentence.end] for sentence in given_sentences(doc)]
 
     return features
 
@@ -121,15 +122,15 @@ def train_crfsuite(
     trainer = pycrfsuite.Trainer("lbfgs", verbose=False)
     trainer.set_params({"c1": c1, "c2": 0.1, "max_iterations": 100})
     for doc in docs:
-        for sentence, rows in zip(sentences(doc), features(doc), strict=True):
+        for sentence, rows in zip(given_sentences(doc), features(doc), strict=True):
             trainer.append(rows, gold_labels(sentence, target, biluo))
-    with storage.atomic(path) as draft:
+    with atomic(path) as draft:
         trainer.train(str(draft))
     return time.perf_counter() - start
 
 
 def by_sentence(features: Features) -> Callable[[Doc], list]:
-    return lambda doc: [features([token.text for token in s]) for s in sentences(doc)]
+    return lambda doc: [features([token.text for token in s]) for s in given_sentences(doc)]
 
 
 def open_crfsuite(path: Path) -> pycrfsuite.Tagger:
@@ -179,7 +180,7 @@ def spacy_peer(bench: Bench, name: str, max_steps: int = 0) -> spacy.Language:
             config["training"]["score_weights"] |= {"morph_acc": 1.0, "pos_acc": None}
         if max_steps:
             config["training"] |= {"max_steps": max_steps + 1, "eval_frequency": max_steps}
-        with storage.atomic(folder) as draft:
+        with atomic(folder) as draft:
             draft.mkdir()
             for part in ("train", "dev"):
                 path = bench.corpus(name, part)

@@ -10,11 +10,12 @@ import ours
 from bench import Bench, dev_test, heading, row
 from ours import System
 
-from spacy_hucrf import storage
+from spacy_hucrf.base import storage
+from spacy_hucrf.base.outputs import atomic
+from spacy_hucrf.clusters.settings import EmbedSettings
 from spacy_hucrf.clusters.words import WORDS
 from spacy_hucrf.study.language_models.embed import embed
 from spacy_hucrf.study.language_models.folder import with_vectors
-from spacy_hucrf.study.language_models.settings import EmbedSettings
 
 TASKS = ("conll2003", "conll2003-chunks")
 EPOCHS = 4
@@ -40,7 +41,7 @@ def vectors(bench: Bench, name: str) -> tuple[str, int]:
     if not path.exists():
         n = EmbedSettings.max_words
         nlp = with_vectors("en", storage.unpack_strings(words["strings"])[:n], words["vectors"][:n])
-        with storage.atomic(path) as draft:
+        with atomic(path) as draft:
             nlp.to_disk(draft)
     return str(path), words["vectors"].shape[1]
 

@@ -10,11 +10,10 @@ from typing import Any
 
 from bench import SLOVENIAN, Bench, target_of
 
-from spacy_hucrf import storage
+from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.labelled import write_docs
 from spacy_hucrf.corpus.named import CORPORA, PARTS
-from spacy_hucrf.pipeline.reader import unannotated
-from spacy_hucrf.pipeline.scoring import MAIN_SCORE
+from spacy_hucrf.model.features.token_attributes import unannotated
 
 SEEDS = (0, 1, 2)
 RAW = {
@@ -46,7 +45,7 @@ def _raw_text(bench: Bench, corpus: str) -> Path:
         return bench.data / RAW[whole]
     folder = bench.work / "raw" / whole
     if not folder.exists():
-        with storage.atomic(folder) as draft:
+        with atomic(folder) as draft:
             write_docs(map(unannotated, bench.docs(whole, "train")), draft / "train-text.spacy")
             (draft / "other").symlink_to(bench.data / RAW[whole])
     return folder
@@ -75,10 +74,10 @@ def run_all(bench: Bench, corpus: str, **changes: Any) -> dict[str, Any]:
         command = [*_SPACY, "project", "run", "all", folder, *flags]
         subprocess.run(command, check=True, stdout=log, stderr=log)
     metrics = json.loads((folder / "metrics" / f"{name}.json").read_bytes())
-    score = MAIN_SCORE[target_of(corpus)]
+    score = target_of(corpus).score
     wheel = next((folder / "packages").glob(f"*_{name.replace('-', '_')}-*.whl"))
     if not changes["train_seed"]:  # the next run under this name replaces it
-        with storage.atomic(_wheel(bench, corpus, changes)) as draft:
+        with atomic(_wheel(bench, corpus, changes)) as draft:
             shutil.copy(wheel, draft)
     return {
         "dev": 100 * metrics["dev"][score],
@@ -104,6 +103,6 @@ def packaged(bench: Bench, corpus: str, **changes: Any) -> Path:
     scores(bench, corpus, SEEDS[:1], **changes)
     wheel = _wheel(bench, corpus, changes)
     folder = wheel.with_suffix(".unpacked")
-    with storage.atomic(folder) as draft, zipfile.ZipFile(wheel) as archive:
+    with atomic(folder) as draft, zipfile.ZipFile(wheel) as archive:
         archive.extractall(draft)
     return next(folder.glob("*/*/config.cfg")).parent

@@ -8,14 +8,15 @@ from functools import cache, partial
 
 import numpy as np
 import ours
-from bench import Bench, heading, row, score, sentences, spread, target_of
+from bench import Bench, heading, row, score, spread, target_of
 from ours import NO_CLUSTER_FEATURES, System
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 
+from spacy_hucrf.base.errors import HucrfError
 from spacy_hucrf.clusters.browse import Clusters
-from spacy_hucrf.errors import HucrfError
-from spacy_hucrf.pipeline.reader import unannotated
+from spacy_hucrf.corpus.sentences import given_sentences
+from spacy_hucrf.model.features.token_attributes import unannotated
 
 CORPORA = [f"{name}:{size}" for name in ("conll2003", "conll2003-pos") for size in (200, 1000)]
 ONE, MANY = (System(method=method, text="news") for method in ("cca", "cca-multisense"))
@@ -38,7 +39,7 @@ def _clusters(bench: Bench, method: str) -> Clusters:
 def with_senses(reference: Doc, clusters: Clusters) -> Doc:
     """Its tokens, each with the cluster of its sense as `_.sense`."""
     doc = unannotated(reference)
-    labels = clusters.label([token.text for token in sentence] for sentence in sentences(doc))
+    labels = clusters.label([token.text for token in sentence] for sentence in given_sentences(doc))
     for token, label in zip(doc, labels.tolist(), strict=True):
         token._.sense = label
     return doc

@@ -33,7 +33,7 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from spacy_hucrf.corpus.raw import list_files, read_lines
-from spacy_hucrf.workflow.config import schedule
+from spacy_hucrf.learning.recipe import epochs_for, schedule
 
 NEWS = "raw/news/reuters_fin_2006_2013.txt.gz"
 BLANK = '`spacy.blank("en")`'
@@ -180,15 +180,20 @@ def latency(bench: Bench) -> None:
 def kernel(bench: Bench) -> None:
     """The scoring and decoding kernels, on known words, against the core's multiply-add limit."""
     nlp, square = model(bench), np.ones((1024, 1024), np.float32)
-    tagger, crf = nlp.pipeline[0][1], nlp.pipeline[0][1]._ready
+    tagger, crf = nlp.pipeline[0][1], nlp.pipeline[0][1].crf
 
-    def decodings(texts: list[str]) -> Iterable:
-        return map(tagger.predict, minibatch(nlp.tokenizer.pipe(texts), 15))
+    def batches(texts: list[str]) -> Iterable:
+        return (
+            tagger.predict(x).prediction.batch for x in minibatch(nlp.tokenizer.pipe(texts), 15)
+        )
+
+    def paths(batches: Iterable) -> Iterable:
+        return (crf.predictor.predict(batch).path for batch in batches)
 
     def products(_: list) -> Iterable[range]:
         return (range(len(square @ square) ** 3) for _ in range(2))
 
-    entrants = {"": (decodings, lambda x: (d.run().path for d in x)), "limit": (iter, products)}
+    entrants = {"": (batches, paths), "limit": (iter, products)}
     speed, limit = race(news(bench), entrants).values()
     # A multiply-add and a multiply for each unit and label, an add and a maximum for each pair of
     # labels, about ten operations for each exponential, and a multiply-add for each summed unit.
@@ -231,7 +236,8 @@ def training(bench: Bench) -> None:
     """The whole `spacy train` process, against CRFsuite's features and training alone."""
     docs, theta = bench.docs("conll2003", "train"), ours.theta(bench, System(), "conll2003")
     n_batches = sum(1 for _ in ours.minibatch_by_words(docs, 3000))
-    settings = {f"training.{k}": v for k, v in schedule(sum(map(len, docs)), n_batches).items()}
+    n_steps = epochs_for(sum(map(len, docs))) * n_batches
+    settings = {f"training.{k}": v for k, v in schedule(n_steps).items()}
     settings |= {f"paths.{part}": bench.corpus("conll2003", part) for part in ("train", "dev")}
     flags = [f"--{key}={value}" for key, value in (settings | {"paths.theta": theta}).items()]
     features = peers.by_sentence(peers.with_clusters(ours.clusters(bench, System())))

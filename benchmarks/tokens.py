@@ -9,7 +9,7 @@ from bench import Bench, heading, row
 from spacy.util import minibatch
 
 from spacy_hucrf.corpus.raw import list_files, read_lines
-from spacy_hucrf.text.tokenizer import accelerated
+from spacy_hucrf.model.text.tokenizer import accelerated
 
 COLUMNS = ["ORTH", "IDX", "SPACY", "NORM"]
 
