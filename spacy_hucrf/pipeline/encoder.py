@@ -41,10 +41,10 @@ class Encoder:
 
     def begin_update(
         self, docs: list[Doc], drop: float
-    ) -> tuple[np.ndarray, Callable[[np.ndarray], object]]:
-        """The output, and a function that takes the loss's gradient in it."""
+    ) -> tuple[np.ndarray, Callable[[np.ndarray], object] | None]:
+        """The output, and a function that takes the loss's gradient in it, if any wants that."""
         if not self.joint and not self.listens:
-            return self.predict(docs), lambda gradient: None
+            return self.predict(docs), None
         set_dropout_rate(self.model, drop)
         output, backprop = self.model.begin_update(docs)
         ops = self.model.ops

@@ -1,6 +1,7 @@
 """One update of a model from a batch of `Example`s."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -31,7 +32,8 @@ def learn(
     """Update on each sentence, in random order, and return the loss.
 
     unmarked: for a model that was trained on other data, which may have marked more labels
-    encoded, d_encoded: an encoder's row for each token, and where to put the loss's gradient
+    encoded: an encoder's row for each token
+    d_encoded: where to put the loss's gradient in those, if the encoder takes one
     """
     rng, docs = model.random(1), [example.predicted for example in examples]
     tokens, lengths, spell = augment(gold.words, gold.starts, docs, model.settings, rng)
@@ -46,14 +48,14 @@ def learn(
         shares = model.settings.member_dropout, model.settings.match_dropout
         model.featurizer.extractor.hide_matches(batch, *shares, int(rng.integers(2**63)))
     origins = batch.origins
+    extra = None if encoded is None else encoded[origins]
     gold = Gold(*(field[origins] for field in gold))
     bounds = _cut(batch.bounds, gold.begins | (gold.labels == 0))
     documents = np.searchsorted(np.cumsum([len(doc) for doc in docs]), origins, "right")
     marked = [example.reference.user_data.get(ANNOTATED_LABELS, annotated) for example in examples]
     if unmarked and None in marked:
         is_open = np.array([labels is None for labels in marked])[documents]
-        rows = None if encoded is None else encoded[origins]
-        unmarked.note(model.predictor.predict(batch, rows), gold, label_ids, is_open)
+        unmarked.note(model.predictor.predict(batch, extra), gold, label_ids, is_open)
         opened, names = np.unique(documents[is_open]), model.scheme.labels
         labels = np.where(gold.known, label_indices(gold.labels, label_ids), -1)
         marks = np.zeros((len(docs), len(names) + 1), bool)
@@ -70,10 +72,10 @@ def learn(
         masks.exclude(zip(starts[usable], ends[usable], labels[usable], strict=True), rng)
 
     model.parameters.reserve(ROWS_A_TOKEN * min(batch.n_tokens, 20_000) + 10_000)
-    if encoded is None or d_encoded is None:
-        return update(model, batch, bounds, masks.rows, masks.masks, rng)
-    extra, d_extra = encoded[origins], d_encoded[origins]
-    loss = update(model, batch, bounds, masks.rows, masks.masks, rng, extra, d_extra)
+    step = partial(update, model, batch, bounds, masks.rows, masks.masks, rng, extra)
+    if d_encoded is None:
+        return step()
+    loss = step(d_extra := d_encoded[origins])
     d_encoded[origins] = d_extra
     return loss
 
@@ -85,7 +87,7 @@ def update(
     gold: np.ndarray,
     masks: np.ndarray,
     rng: np.random.Generator,
-    *encoded: np.ndarray,
+    *encoded: np.ndarray | None,
 ) -> float:
     """`Hucrf.train` on a batch's sequences, in random order."""
     order = rng.permutation(len(bounds) - 1)

@@ -165,8 +165,10 @@ class HucrfTagger(TaggingPipe):
             losses[self.name] += step()
             return losses
         encoded, backprop = self._encoder.begin_update([eg.predicted for eg in examples], drop)
-        gradient = np.zeros_like(encoded)
-        losses[self.name] += step(encoded, gradient)
+        if backprop is None:
+            losses[self.name] += step(encoded)
+            return losses
+        losses[self.name] += step(encoded, gradient := np.zeros_like(encoded))
         backprop(gradient)
         if sgd not in (None, False):
             self.finish_update(sgd)

@@ -64,7 +64,8 @@ cdef class Trainer:
         masks: (any, Kp) rows of 0 for an allowed label and NEVER for the others.
         gold: (alternatives, tokens) rows of `masks`. The right paths of a sequence are those of
             any alternative; they must be disjoint, and -1 marks one that a sequence does not use.
-        extra, d_extra: (batch tokens, any) an encoder's output, and where to add the loss's slope.
+        extra: (batch tokens, any) an encoder's output
+        d_extra: where to add the loss's slope in that, unless the encoder is frozen
         """
         if tokens.shape[0] == 0:
             return 0.0
@@ -85,7 +86,7 @@ cdef class Trainer:
                 self.update.tick()
                 if self.penalty is not None:
                     loss += self.penalty.apply(self.update, n)
-                if self.inputs.n_extra:
+                if self.inputs.n_extra and d_extra is not None:
                     self.answer_encoder(own, n, d_extra)
                 self.update.step_theta(n)
                 self.update.step_gamma()
@@ -102,7 +103,8 @@ cdef class Trainer:
             and self.parameters.table.capacity <= self.parameters.theta.n_rows
         ):
             raise ValueError("The tokens, bounds and gold masks do not fit together")
-        if n_extra and not np.shape(extra) == np.shape(d_extra) == (batch.n_tokens, n_extra):
+        shapes = {np.shape(extra), np.shape(extra if d_extra is None else d_extra)}
+        if n_extra and shapes != {(batch.n_tokens, n_extra)}:
             raise ValueError(f"The model needs {n_extra} extra inputs a token")
 
     cdef void read_encoder(
