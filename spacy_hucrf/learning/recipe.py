@@ -16,6 +16,7 @@ from ..base.configs import read_config
 from ..base.errors import HucrfError
 from ..corpus.language import blank
 from ..model.targets import Target
+from ..pipeline.frozen import FROZEN_LAYERS
 from ..pipeline.reader import READER
 from ..pipeline.tagger import COMPONENT
 from .training import train
@@ -26,6 +27,9 @@ PRESETS = _COPIED if _COPIED.is_dir() else _PACKAGE.parent / "configs"
 EPOCHS, MAX_EPOCHS = 15, 30
 MIN_TOKENS = 1_500_000  # seen in training, if MAX_EPOCHS allows it
 EVALUATIONS = 3  # the whole model is copied at each
+
+# Over a transformer's frozen layers, it learns in fewer steps, and misses few entities.
+LAYERS_EPOCHS, LAYERS_MIN_TOKENS, LAYERS_TRAINER = 8, 200_000, {"entity_bias": 0.0}
 
 
 def epochs_for(n_tokens: int, epochs: float = EPOCHS, min_tokens: int = MIN_TOKENS) -> float:
@@ -90,6 +94,14 @@ class Recipe:
         config = self.config.copy()
         config["initialize"]["components"].setdefault(COMPONENT, {}).update(arguments)
         return replace(self, config=config)
+
+    def over_layers(self, model: str, cache: Path | None = None) -> "Recipe":
+        """With the frozen layers of `model`, as hf:MODEL, for its encoder."""
+        config = self.config.copy()
+        tagger = config["components"][COMPONENT]
+        encoder = {"@architectures": FROZEN_LAYERS, "model": model, "cache": cache and str(cache)}
+        tagger |= {"encoder": encoder, "trainer": tagger.get("trainer", {}) | LAYERS_TRAINER}
+        return Recipe(config, LAYERS_EPOCHS, LAYERS_MIN_TOKENS)
 
     def seeded(self, seed: int) -> "Recipe":
         return replace(self, config=self.config.merge({"system": {"seed": seed}}))

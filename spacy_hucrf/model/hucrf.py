@@ -22,7 +22,7 @@ from ..kernels._units import Activation
 from ..kernels.training._trainer import Trainer
 from .features.featurizer import Featurizer
 from .predictor import Predictor
-from .scheme import Scheme
+from .scheme import LAST, Scheme
 from .settings import TrainerSettings
 
 _FIRST_UNIT = 1000.0
@@ -64,6 +64,9 @@ class Hucrf:
         new = Parameters(self.hidden, scheme.K, n_dense, self.n_extra, frozen)
         rng = np.random.default_rng([self.seed, scheme.K])
         new.V.values[:, : self.hidden] = rng.normal(0, self.settings.init_V, (new.K, self.hidden))
+        if spread := self.settings.init_shared:  # a part for each label, and one for each role
+            labels, roles = (rng.normal(0, spread, (n, self.hidden)) for n in (new.K + 1, LAST + 1))
+            new.V.values[:, : self.hidden] += labels[scheme.label_of] + roles[scheme.role] / 2
         return new
 
     @property

@@ -33,6 +33,7 @@ class TrainerSettings:
     rate_mixing: Scale = 0.02
     init_theta: Scale = 0.0
     init_V: Scale = 0.3
+    init_shared: Scale = 0.0
     margin: Scale = 3.0
     dropout: Share = 0.3
     word_dropout: Share = 0.0

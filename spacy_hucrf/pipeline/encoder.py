@@ -1,13 +1,21 @@
 """A thinc encoder as the HUCRF's extra dense input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 from thinc.api import Model, chain, list2array, set_dropout_rate
 
+from ..base.batches import batched
 from ..base.errors import HucrfError
+from ..model.credits import add_credit
+from .frozen import TRAINER, FrozenLayers
+
+_SAMPLE_TOKENS = 4000  # that an encoder is initialised on
 
 
 class Encoder:
@@ -19,14 +27,23 @@ class Encoder:
     def __init__(self, layer: Model, joint: bool) -> None:
         # `replace_listeners` swaps a model's children, so the encoder must be one.
         self.model: Model = chain(layer, list2array())
-        self.joint = joint
+        self.frozen = [node for node in layer.walk() if isinstance(node, FrozenLayers)]
+        self.joint = joint and not isinstance(layer, FrozenLayers)
 
     @property
     def listens(self) -> bool:
         return any(isinstance(node, Tok2VecListener) for node in self.model.walk())
 
-    def initialize(self, docs: list[Doc]) -> int:
-        """Start the weights, and return the output's width."""
+    @property
+    def trainer(self) -> dict[str, float]:
+        """Settings that suit it better than the defaults."""
+        return TRAINER if self.frozen else {}
+
+    def initialize(self, examples: Iterable[Doc], vocab: Vocab, meta: dict[str, Any]) -> int:
+        """Start the weights, credit a transformer in `meta`, and return the output's width."""
+        for node in self.frozen:
+            add_credit(meta, node.restart().credit, "frozen layers")
+        docs = next(batched(filter(len, examples), len, _SAMPLE_TOKENS), [Doc(vocab, ["sample"])])
         self.model.initialize(X=docs)
         return self.model.predict(docs).shape[1]
 
@@ -43,6 +60,8 @@ class Encoder:
         self, docs: list[Doc], drop: float
     ) -> tuple[np.ndarray, Callable[[np.ndarray], object] | None]:
         """The output, and a function that takes the loss's gradient in it, if any wants that."""
+        for node in self.frozen:
+            node.keep()
         if not self.joint and not self.listens:
             return self.predict(docs), None
         set_dropout_rate(self.model, drop)
@@ -51,6 +70,15 @@ class Encoder:
         # A tok2vec waits for all its listeners, so even a frozen one must answer.
         rows = _finite(ops.to_numpy(output))
         return rows, lambda gradient: backprop(ops.asarray(gradient * self.joint))
+
+    def save_weights(self, folder: Path) -> None:
+        """Those of transformers, which are too large for `dump`."""
+        for number, node in enumerate(self.frozen):
+            node.save_weights(folder / f"layers{number or ''}")
+
+    def load_weights(self, folder: Path) -> None:
+        for number, node in enumerate(self.frozen):
+            node.load_weights(folder / f"layers{number or ''}")
 
     def dump(self) -> np.ndarray:
         return np.frombuffer(self.model.to_bytes(), np.uint8)

@@ -1,6 +1,5 @@
 """spaCy's contract for a trainable pipe: training and saving."""
 
-import itertools
 import random
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -100,14 +99,13 @@ class HucrfTagger(TaggingPipe):
                 "pass labelled examples to `nlp.initialize` or call `add_label` first."
             )
         scheme = Scheme(self._labels, self.target.spans)
-        settings = TrainerSettings.from_config(self._trainer)
         seed = random.getrandbits(32)  # `spacy train` and `fix_random_seed` seed this
-        n_extra = 0
+        n_extra, trainer = 0, self._trainer
         if self._encoder:
-            docs = (example.predicted for example in get_examples() if len(example.predicted))
-            n_extra = self._encoder.initialize(
-                list(itertools.islice(docs, 10)) or [Doc(self.vocab, ["sample"])]
-            )
+            docs = (example.predicted for example in get_examples())
+            n_extra = self._encoder.initialize(docs, self.vocab, nlp.meta if nlp else {})
+            trainer = self._encoder.trainer | trainer
+        settings = TrainerSettings.from_config(trainer)
         self._start(Hucrf(featurizer, scheme, self._hidden, settings, seed, rows, n_extra))
         with random_state_kept():  # a reader may shuffle or augment, and a seed gives one model
             self._lost_gold.check(get_examples(), self.spans_key, "the training data")
@@ -285,10 +283,15 @@ class HucrfTagger(TaggingPipe):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         storage.write(Path(path) / MODEL_FILE, "model", *self._dump(exclude))
+        if self._encoder and self._crf and "model" not in exclude:
+            self._encoder.save_weights(Path(path))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "HucrfTagger":
         file = Path(path) / MODEL_FILE
-        return self._load(*storage.read(file, "model"), file, exclude)
+        self._load(*storage.read(file, "model"), file, exclude)
+        if self._encoder and self._crf and "model" not in exclude:
+            self._encoder.load_weights(Path(path))
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         rebuilt = ("_crf", "states", "_lost_gold", "_unvarying", "_rehearsal")

@@ -29,6 +29,7 @@ from .wordlists import tag_words
 
 if TYPE_CHECKING:
     from .encoder import Encoder
+    from .frozen import FrozenLayers
 
 
 class TaggingPipe(Pipe):
@@ -125,7 +126,16 @@ class TaggingPipe(Pipe):
     @property
     def requirements(self) -> list[str]:
         """The packages that this model needs for tagging, besides ours."""
+        if self.frozen_layers:
+            from .frozen import REQUIREMENTS
+
+            return REQUIREMENTS
         return [REQUIREMENT] if self.crf.featurizer.subwords else []
+
+    @property
+    def frozen_layers(self) -> list["FrozenLayers"]:
+        """The transformers in its encoder."""
+        return self._encoder.frozen if self._encoder else []
 
     @property
     def confidence(self) -> bool:

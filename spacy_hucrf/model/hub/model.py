@@ -52,6 +52,12 @@ class HubModel(NamedTuple):
         return found
 
     @property
+    def is_classifier(self) -> bool:
+        """Whether it has been trained to label tokens."""
+        heads = self.read_json("config.json").get("architectures") or ()
+        return any(str(head).endswith("ForTokenClassification") for head in heads)
+
+    @property
     def fingerprint(self) -> str:
         return self.revision or digest(self.folder)
 

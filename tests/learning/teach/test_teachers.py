@@ -10,6 +10,7 @@ import spacy
 import tiny
 import toy
 from spacy.tokens import Doc, DocBin
+from spacy_hucrf.learning.teach.windows import Window
 from typer.testing import CliRunner
 
 from spacy_hucrf.cli import app
@@ -18,7 +19,6 @@ from spacy_hucrf.learning.teach import finetune, memory
 from spacy_hucrf.learning.teach.settings import TeachSettings
 from spacy_hucrf.learning.teach.teachers import SURE, open_teacher
 from spacy_hucrf.learning.teach.transformer import TransformerTeacher
-from spacy_hucrf.learning.teach.windows import Window
 from spacy_hucrf.model.targets import TARGETS
 from spacy_hucrf.pipeline.gold import ANNOTATED_LABELS
 from spacy_hucrf.pipeline.reader import create_reader
