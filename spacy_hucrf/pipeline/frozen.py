@@ -92,10 +92,10 @@ class FrozenLayers(Model):
         _ = self._transformer.windows, self._transformer.network  # while the files are there
 
     def codes(self, docs: list[Doc]) -> np.ndarray:
-        return self.transformer.rows([passage for doc in docs for passage in _passages(doc)])
+        return self.transformer.rows([passage for doc in docs for passage in passages(doc)])
 
 
-def _passages(doc: Doc) -> Iterator[Passage]:
+def passages(doc: Doc) -> Iterator[Passage]:
     """Whole sentences, so that each has its neighbours as context."""
     words, first, last = doc.to_array(ORTH), 0, 0
     spell = partial(spell_from, [doc])

@@ -43,7 +43,7 @@ class Network:
         self._device: torch.device | None = None
 
     def _move(self, device: torch.device) -> None:
-        narrow = bool(self._layers) and _is_bfloat16_faster(device)
+        narrow = bool(self._layers) and is_bfloat16_faster(device)
         self.module.to(device, torch.bfloat16 if narrow else torch.float32)
         self._device, self._pieces = device, _CPU_PIECES if device == _CPU else _GPU_PIECES
 
@@ -79,18 +79,10 @@ class Network:
 
     @torch.inference_mode()
     def _forward(self, batch: list[Window]) -> np.ndarray:
-        inputs = {name: x.to(self._device) for name, x in self.inputs(batch).items()}
+        inputs = {name: x.to(self._device) for name, x in padded(batch, self._pad).items()}
         output = self.module(**inputs, output_hidden_states=bool(self._layers))
         parts = [output.hidden_states[i] for i in self._layers] or [output.logits]
         return torch.cat(parts, dim=-1).float().cpu().numpy()
-
-    def inputs(self, batch: list[Window]) -> dict[str, torch.Tensor]:
-        ids = torch.full((len(batch), max(len(window.pieces) for window in batch)), self._pad)
-        mask = torch.zeros_like(ids)
-        for row, window in enumerate(batch):
-            ids[row, : len(window.pieces)] = torch.tensor(window.pieces)
-            mask[row, : len(window.pieces)] = 1
-        return {"input_ids": ids, "attention_mask": mask}
 
     def save(self, folder: Path) -> None:
         """The weights and their config. The next run moves them back to where they were."""
@@ -98,8 +90,17 @@ class Network:
         self._device = None
 
 
+def padded(batch: list[Window], pad: int) -> dict[str, torch.Tensor]:
+    ids = torch.full((len(batch), max(len(window.pieces) for window in batch)), pad)
+    mask = torch.zeros_like(ids)
+    for row, window in enumerate(batch):
+        ids[row, : len(window.pieces)] = torch.tensor(window.pieces)
+        mask[row, : len(window.pieces)] = 1
+    return {"input_ids": ids, "attention_mask": mask}
+
+
 @cache
-def _is_bfloat16_faster(device: torch.device) -> bool:
+def is_bfloat16_faster(device: torch.device) -> bool:
     """It is several times as fast on some processors, and several times as slow on others."""
 
     def seconds(dtype: torch.dtype) -> float:
