@@ -32,7 +32,8 @@ vars:
   # cca, cw, hlbl, none, hf:MODEL for a transformer's subword vectors, or a pipeline
   vectors: "cca"
   # What labels the raw text for a second model: hf:MODEL, a spaCy pipeline, an annotated file, self
-  # or none. auto is self where there is raw text and few labels.
+  # or none. auto is self where there is raw text and few labels. An encoder, such as
+  # hf:FacebookAI/roberta-base, also gives training/NAME/model-teacher.
   teacher: "auto"
   # The most words that it labels. 0 is the default of `hucrf teach`.
   teacher_words: 0
@@ -103,7 +104,7 @@ commands:
       - python -m spacy hucrf step train --corpus=${vars.corpus} --name=${vars.name}
 
   - name: teach
-    help: "Let the teacher label raw text, train a student, and keep the better model"
+    help: "Train the teacher, let it label raw text, train a student, and keep the better model"
     script:
       - python -m spacy hucrf step teach --corpus=${vars.corpus} --name=${vars.name}
 

@@ -16,12 +16,16 @@ from spacy.training import Example
 
 from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.labelled import read_labelled, split_docs, write_docs
+from spacy_hucrf.corpus.labelled.options import parse_options
 from spacy_hucrf.corpus.named import CORPORA, load_named
 from spacy_hucrf.corpus.sentences import given_sentences
 from spacy_hucrf.model.features.token_attributes import unannotated
 from spacy_hucrf.model.targets import ENTS, TARGETS, Target
 
 CROSSNER = ("politics", "music")
+GERMEVAL, BC5CDR = "germeval14", "bc5cdr"  # GermEval's outer layer; BC5CDR has no training part
+_FILES = {name: f"crossner/{name}/{{}}.txt" for name in CROSSNER}
+_FILES |= {name: f"{name}/{{}}.tsv" for name in (GERMEVAL, BC5CDR)}
 SLOVENIAN = "sl-morph"  # UD's dev part, split into train and dev, and its test part
 FINE_TAGS, UNIVERSAL_TAGS = "sl-tag", "sl-pos"  # all that dev part is both train and dev
 IN_SLOVENIAN = (SLOVENIAN, FINE_TAGS, UNIVERSAL_TAGS)
@@ -69,9 +73,10 @@ class Bench:
         path = self.work / "corpora" / (name if part == "train" else whole) / f"{part}.spacy"
         if not path.exists() and size and part == "train":
             write_docs(_sample(self.docs(whole, "train"), int(size)), path)
-        elif not path.exists() and whole in CROSSNER:
-            source = self.data / "crossner" / whole / f"{part}.txt"
-            write_docs(read_labelled(source, "ents", "en").docs, path)
+        elif not path.exists() and whole in _FILES:
+            source = self.data / _FILES[whole].format(part)
+            options = parse_options("tag-column=2" * (whole == GERMEVAL), "")
+            write_docs(read_labelled(source, "ents", lang_of(name), options).docs, path)
         elif not path.exists() and whole in IN_SLOVENIAN:
             dev, test = (
                 read_labelled(
@@ -108,7 +113,12 @@ def _sample(docs: list[Doc], n_sentences: int) -> list[Doc]:
 def target_of(name: str) -> Target:
     if name in IN_SLOVENIAN:
         return TARGETS[name.removeprefix("sl-")]
-    return ENTS if name in CROSSNER else CORPORA[name.partition(":")[0]].target
+    whole = name.partition(":")[0]
+    return ENTS if whole in _FILES else CORPORA[whole].target
+
+
+def lang_of(name: str) -> str:
+    return "sl" if name in IN_SLOVENIAN else "de" if name.startswith(GERMEVAL) else "en"
 
 
 def score(predicted: Iterable[Doc], references: Iterable[Doc], target: Target) -> float:

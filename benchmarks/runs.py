@@ -4,11 +4,12 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 from typing import Any
 
-from bench import SLOVENIAN, Bench, target_of
+from bench import Bench, lang_of, target_of
 
 from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.labelled import write_docs
@@ -38,16 +39,17 @@ def run_name(corpus: str) -> str:
     return corpus.replace(":", "-")
 
 
-def _raw_text(bench: Bench, corpus: str) -> Path:
-    """For a sample of a corpus, that includes the whole training part without its labels."""
+def _raw_text(bench: Bench, corpus: str) -> Path | None:
+    """For a sample of a corpus, that is its training part without the labels, and CoNLL's news."""
     whole, _, size = corpus.partition(":")
     if not size:
-        return bench.data / RAW[whole]
+        return bench.data / RAW[whole] if whole in RAW else None
     folder = bench.work / "raw" / whole
     if not folder.exists():
         with atomic(folder) as draft:
             write_docs(map(unannotated, bench.docs(whole, "train")), draft / "train-text.spacy")
-            (draft / "other").symlink_to(bench.data / RAW[whole])
+            if whole == "conll2003":
+                (draft / "other").symlink_to(bench.data / RAW[whole])
     return folder
 
 
@@ -55,11 +57,10 @@ def _variables(bench: Bench, corpus: str) -> dict[str, Any]:
     if corpus in CORPORA:
         found = {"corpus": corpus, "data_dir": bench.data}
     else:
-        found = {"corpus": "mine"} | {part: bench.corpus(corpus, part) for part in PARTS}
-    if corpus == SLOVENIAN:
-        found |= {"target": "morph", "lang": "sl"}
-    raw = {"raw": _raw_text(bench, corpus)} if corpus.partition(":")[0] in RAW else {}
-    return found | raw | {"name": run_name(corpus), "workers": bench.workers, "folds": 0}
+        found = {"corpus": "mine", "target": target_of(corpus), "lang": lang_of(corpus)}
+        found |= {part: bench.corpus(corpus, part) for part in PARTS}
+    found |= {"raw": raw} if (raw := _raw_text(bench, corpus)) else {}
+    return found | {"name": run_name(corpus), "workers": bench.workers, "folds": 0}
 
 
 def _wheel(bench: Bench, corpus: str, changes: dict[str, Any]) -> Path:
@@ -72,14 +73,23 @@ def run_all(bench: Bench, corpus: str, **changes: Any) -> dict[str, Any]:
     flags = [word for key, value in given.items() for word in (f"--vars.{key}", str(value))]
     with (bench.work / f"{name}.log").open("a") as log:
         command = [*_SPACY, "project", "run", "all", folder, *flags]
+        start = time.perf_counter()
         subprocess.run(command, check=True, stdout=log, stderr=log)
+        seconds = time.perf_counter() - start
     metrics = json.loads((folder / "metrics" / f"{name}.json").read_bytes())
     score = target_of(corpus).score
     wheel = next((folder / "packages").glob(f"*_{name.replace('-', '_')}-*.whl"))
     if not changes["train_seed"]:  # the next run under this name replaces it
         with atomic(_wheel(bench, corpus, changes)) as draft:
             shutil.copy(wheel, draft)
+    teacher = metrics.get("teacher") and {
+        "dev": 100 * metrics["teaching"]["dev"]["teacher"],
+        "test": 100 * metrics["teacher"][score],
+        "speed": metrics["teacher"]["speed"],
+    }
     return {
+        "teacher": teacher,
+        "seconds": seconds,
         "dev": 100 * metrics["dev"][score],
         "test": 100 * metrics[score],
         "teaching": metrics["teaching"],

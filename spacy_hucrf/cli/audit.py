@@ -25,6 +25,9 @@ def audit_command(
     ),
     theta: Path | None = typer.Option(None, help="A file from `hucrf pretrain`."),
     subwords: str = typer.Option("", "--subwords", "--vectors", help="Subword vectors: hf:MODEL."),
+    encoder: str = typer.Option(
+        "", help="hf:MODEL, whose frozen layers the models read: slower, and more accurate."
+    ),
     preset: str = typer.Option("", help="ner, pos, slots or a config file. By default, by target."),
     folds: int = typer.Option(5, help="The parts of the cross-validation."),
     repeats: int = typer.Option(3, min=1, max=20, help="Cross-validations. 1 is quickest."),
@@ -58,6 +61,7 @@ def audit_command(
         recipe = Recipe.from_preset(
             preset, target_named(target), lang, seed, theta=theta, subwords=subwords
         )
+        recipe = recipe.over_layers(encoder) if encoder else recipe
         records = audit(recipe, labelled, folds, repeats, [doc for x in more for doc in x.docs])
         file.writelines(f"{json.dumps(record)}\n".encode() for record in records)
         progress.say(f"The most suspect of {len(records):,} sentences:")

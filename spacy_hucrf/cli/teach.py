@@ -33,7 +33,7 @@ def teach_command(
     target: str = typer.Option(Settings.target, help="ents, tag, pos or morph."),
     lang: str = typer.Option(Settings.lang, help="The language whose spaCy tokenizer is used."),
     raw_encoding: str = typer.Option(Settings.encoding, help="The encoding of the raw text."),
-    seed: int = typer.Option(Settings.seed, help="The seed of fine-tuning."),
+    seed: int = typer.Option(Settings.seed, help="The seed of a teacher that is trained."),
     code: Path | None = CODE,
     force: bool = typer.Option(False, help="Start afresh, even if nothing has changed."),
 ) -> None:

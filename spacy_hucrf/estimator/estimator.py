@@ -28,9 +28,9 @@ from ..pipeline.tagger import COMPONENT
 from ..pipeline.wordlists import SENTENCES_A_CALL, by_sentence
 from .listed import ListedModel
 from .tags import Tags
-from .words import Raw, fit_words, visible
+from .words import Raw, encoded, fit_words, visible
 
-_FOR_WORDS = ("preset", "templates", "raw", "theta", "subwords")
+_FOR_WORDS = ("preset", "templates", "raw", "theta", "subwords", "encoder")
 _NESTED = "trainer__"
 # The margin makes raw probabilities too sure. Dev sets give about this temperature.
 TEMPERATURE = 2.0
@@ -59,6 +59,7 @@ class Estimator(BaseEstimator):
     raw: unlabeled text to pre-train on: a file, a folder, or a list of sentences
     theta: a file from `hucrf pretrain`, in place of `raw`
     subwords: hf:MODEL, a transformer whose input embeddings give every word a vector
+    encoder: hf:MODEL, a transformer whose frozen layers it reads, also when it predicts
     lang: the spaCy language of `raw` and of the saved pipeline
     """
 
@@ -73,13 +74,14 @@ class Estimator(BaseEstimator):
         raw: Raw | None = None,
         theta: str | Path | None = None,
         subwords: str | None = None,
+        encoder: str | None = None,
         lang: str = "en",
         random_state: Any = 0,
     ) -> None:
         self.hidden, self.epochs, self.trainer = hidden, epochs, trainer
         self.preset, self.templates, self.lang = preset, templates, lang
         self.raw, self.theta, self.subwords = raw, theta, subwords
-        self.random_state = random_state
+        self.encoder, self.random_state = encoder, random_state
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         nested = self.trainer if deep and isinstance(self.trainer, Mapping) else {}
@@ -151,6 +153,7 @@ class Estimator(BaseEstimator):
         recipe = Recipe.from_preset(
             self.preset or "", target, self.lang, seed, theta=self.theta, subwords=self.subwords
         )
+        recipe = recipe.over_layers(self.encoder) if self.encoder else recipe
         tagger = recipe.config["components"][COMPONENT]
         tagger["trainer"] = tagger.get("trainer", {}) | self._trainer
         if self.hidden != DEFAULT_HIDDEN:
@@ -173,12 +176,12 @@ class Estimator(BaseEstimator):
         for first in range(0, len(X), SENTENCES_A_CALL):
             group = X[first : first + SENTENCES_A_CALL]
             if isinstance(self._model, ListedModel):
-                batch = self._model.batch(group, first)
+                batch, extra = self._model.batch(group, first), None
             else:
-                batch = predictor.batch(
-                    Tokens.of_words(list(map(visible, group)), self._model.vocab)
-                )
-            yield group, predictor.predict(batch, constrain=self._tags.constrain)
+                words = list(map(visible, group))
+                batch = predictor.batch(Tokens.of_words(words, self._model.vocab))
+                extra = encoded(self._model, words)
+            yield group, predictor.predict(batch, extra, self._tags.constrain)
 
     def predict(self, X: Iterable[Sequence[Any]]) -> list[list[str]]:
         """The best tags of each sentence, in the scheme of y."""

@@ -14,6 +14,7 @@ from spacy.vocab import Vocab
 from ..base.configs import save_config
 from ..learning.recipe import Recipe
 from ..learning.stages import Stages
+from ..learning.training import tagger_of
 from ..model.spelling import normalise
 from ..model.targets import ENTS, TAG
 from ..pipeline.states import States
@@ -26,6 +27,16 @@ Raw = str | Path | Iterable[str | Sequence[str]]
 def visible(words: Iterable[str]) -> list[str]:
     """The tagger skips white space, and here each word needs a tag."""
     return [str(x) if (x if x.isascii() else normalise(x)).strip() else "_" for x in words]
+
+
+def encoded(nlp: Language, sentences: list[list[str]]) -> np.ndarray | None:
+    """A row for each word, if the tagger has an encoder."""
+    if (encoder := tagger_of(nlp).encoder) is None:
+        return None
+    docs = nlp.pipe((Doc(nlp.vocab, words) for words in sentences), disable=[COMPONENT])
+    if not any(sentences):
+        return np.zeros((0, tagger_of(nlp).crf.predictor.n_extra), np.float32)
+    return encoder.predict(list(docs))
 
 
 def fit_words(

@@ -26,6 +26,7 @@ _COPIED = _PACKAGE / "workflow" / "template" / "configs"  # by setup.py, into a 
 PRESETS = _COPIED if _COPIED.is_dir() else _PACKAGE.parent / "configs"
 EPOCHS, MAX_EPOCHS = 15, 30
 MIN_TOKENS = 1_500_000  # seen in training, if MAX_EPOCHS allows it
+QUICK_EPOCHS, QUICK_MIN_TOKENS = 3, 400_000
 EVALUATIONS = 3  # the whole model is copied at each
 
 # Over a transformer's frozen layers, it learns in fewer steps, and misses few entities.
@@ -103,8 +104,19 @@ class Recipe:
         tagger |= {"encoder": encoder, "trainer": tagger.get("trainer", {}) | LAYERS_TRAINER}
         return Recipe(config, LAYERS_EPOCHS, LAYERS_MIN_TOKENS)
 
+    def quick(self) -> "Recipe":
+        """For models whose score is not the result."""
+        return Recipe(self.config, QUICK_EPOCHS, min(self.min_tokens, QUICK_MIN_TOKENS))
+
+    def schedule_for(self, lengths: Sequence[int]) -> dict[str, int]:
+        """For `[training]`, with Docs of these lengths."""
+        epochs = epochs_for(sum(lengths), self.epochs, self.min_tokens)
+        return schedule(epochs * n_batches(self.config, lengths))
+
     def seeded(self, seed: int) -> "Recipe":
-        return replace(self, config=self.config.merge({"system": {"seed": seed}}))
+        config = self.config.copy()
+        config["system"]["seed"] = seed
+        return replace(self, config=config)
 
     def fit(self, docs: Sequence[Doc], epochs: float | None = None) -> Language:
         """Train for as long as suits these Docs, or for `epochs`."""

@@ -32,6 +32,11 @@ class Predictor:
         self.chain = Chain(self.scores, scheme.legal)
         self._latest = 1.0, self.chain
 
+    @property
+    def n_extra(self) -> int:
+        """The width of the rows that it takes from an encoder."""
+        return self.scorer.parameters.encoder_projection.n_rows
+
     def batch(self, tokens: Tokens) -> Batch:
         return self.featurizer.batch(tokens, self.scorer.parameters.H)
 

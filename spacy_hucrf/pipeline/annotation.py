@@ -37,7 +37,7 @@ class Annotation:
         batch = predictor.batch(
             predictor.featurizer.tokens_of(docs, rows, self.lengths, partial(spell_from, docs))
         )
-        width = predictor.scorer.parameters.encoder_projection.n_rows
+        width = predictor.n_extra
         extra = np.zeros((0, width), np.float32) if encoder else None
         if encoder and batch.n_tokens:
             extra = encoder.predict(docs)[batch.origins]

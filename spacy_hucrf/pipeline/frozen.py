@@ -124,4 +124,4 @@ def _forward(model: FrozenLayers, docs: list[Doc], is_train: bool) -> tuple[list
     rows = model.codes(docs) - model.attrs["centre"]
     rows *= model.attrs["scale"]
     ends = np.cumsum([len(doc) for doc in docs])
-    return np.split(model.ops.asarray(rows), ends[:-1]), lambda gradient: []
+    return list(map(model.ops.asarray, np.split(rows, ends[:-1]))), lambda gradient: []

@@ -101,10 +101,10 @@ class HucrfTagger(TaggingPipe):
         scheme = Scheme(self._labels, self.target.spans)
         seed = random.getrandbits(32)  # `spacy train` and `fix_random_seed` seed this
         n_extra, trainer = 0, self._trainer
-        if self._encoder:
+        if self.encoder:
             docs = (example.predicted for example in get_examples())
-            n_extra = self._encoder.initialize(docs, self.vocab, nlp.meta if nlp else {})
-            trainer = self._encoder.trainer | trainer
+            n_extra = self.encoder.initialize(docs, self.vocab, nlp.meta if nlp else {})
+            trainer = self.encoder.trainer | trainer
         settings = TrainerSettings.from_config(trainer)
         self._start(Hucrf(featurizer, scheme, self._hidden, settings, seed, rows, n_extra))
         with random_state_kept():  # a reader may shuffle or augment, and a seed gives one model
@@ -159,10 +159,10 @@ class HucrfTagger(TaggingPipe):
         step = partial(
             learn, model, examples, gold, label_ids, annotated, negatives, self._unmarked
         )
-        if self._encoder is None:
+        if self.encoder is None:
             losses[self.name] += step()
             return losses
-        encoded, backprop = self._encoder.begin_update([eg.predicted for eg in examples], drop)
+        encoded, backprop = self.encoder.begin_update([eg.predicted for eg in examples], drop)
         if backprop is None:
             losses[self.name] += step(encoded)
             return losses
@@ -201,8 +201,8 @@ class HucrfTagger(TaggingPipe):
 
     def finish_update(self, sgd: Any) -> None:
         """Step the encoder, if there is one. `update` has already changed the other weights."""
-        if self._encoder and self._encoder.joint:
-            self._encoder.model.finish_update(sgd)
+        if self.encoder and self.encoder.joint:
+            self.encoder.model.finish_update(sgd)
 
     def use_params(self, params: dict) -> AbstractContextManager:
         """The optimizer's averages, for an encoder. The other weights are always averaged."""
@@ -215,7 +215,7 @@ class HucrfTagger(TaggingPipe):
         if examples:
             docs = [example.predicted for example in examples]
             found = Annotation(
-                docs, model.predictor, self.states, self._encoder, with_probabilities=True
+                docs, model.predictor, self.states, self.encoder, with_probabilities=True
             )
             model.temperature = confidence.fit_temperature(found, self._gold(examples))
         return model.temperature
@@ -253,20 +253,20 @@ class HucrfTagger(TaggingPipe):
     def _dump(self, exclude: Iterable[str]) -> tuple[storage.Meta, storage.Arrays]:
         if self._crf is None or "model" in exclude:
             return {"labels": self._labels, "target": str(self.target)}, {}
-        return stored.dump(self._crf, self.target, self._encoder, self.credits)
+        return stored.dump(self._crf, self.target, self.encoder, self.credits)
 
     def _load(
         self, meta: storage.Meta, arrays: storage.Arrays, source: object, exclude: Iterable[str]
     ) -> "HucrfTagger":
         stored.MODEL.check(meta, arrays, source)
-        stored.check_fit(meta, arrays, self.name, self.target, bool(self._encoder))
+        stored.check_fit(meta, arrays, self.name, self.target, bool(self.encoder))
         if "model" in exclude:
             for label in meta["labels"]:
                 self.add_label(label)
             return self
         self._crf, self._labels, self.credits = None, meta["labels"], meta.get("credits", [])
         if arrays:
-            self._start(stored.load(meta, arrays, source, self._trainer, self._encoder))
+            self._start(stored.load(meta, arrays, source, self._trainer, self.encoder))
             self._keep_labels()
             # spaCy doubles each $ in a config that it saves.
             for name, pattern in self.crf.featurizer.patterns.items():
@@ -283,14 +283,14 @@ class HucrfTagger(TaggingPipe):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         storage.write(Path(path) / MODEL_FILE, "model", *self._dump(exclude))
-        if self._encoder and self._crf and "model" not in exclude:
-            self._encoder.save_weights(Path(path))
+        if self.encoder and self._crf and "model" not in exclude:
+            self.encoder.save_weights(Path(path))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "HucrfTagger":
         file = Path(path) / MODEL_FILE
         self._load(*storage.read(file, "model"), file, exclude)
-        if self._encoder and self._crf and "model" not in exclude:
-            self._encoder.load_weights(Path(path))
+        if self.encoder and self._crf and "model" not in exclude:
+            self.encoder.load_weights(Path(path))
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -83,13 +83,13 @@ class TaggingPipe(Pipe):
         self._tokenizer = tokenizer  # for the entries of `set_lexicon`
         self._labels: list[str] = []
         self._crf: Hucrf | None = None
-        self._encoder: Encoder | None = None
+        self.encoder: Encoder | None = None
         if encoder is not None:
             from . import encoder as encoders
 
-            self._encoder = encoders.Encoder(encoder, update_encoder)
+            self.encoder = encoders.Encoder(encoder, update_encoder)
         # θ has its own sparse updates, so an encoder is all that there is for thinc's optimizer.
-        self.model = self._encoder.model if self._encoder else None
+        self.model = self.encoder.model if self.encoder else None
 
     @property
     def name(self) -> str:
@@ -135,7 +135,12 @@ class TaggingPipe(Pipe):
     @property
     def frozen_layers(self) -> list["FrozenLayers"]:
         """The transformers in its encoder."""
-        return self._encoder.frozen if self._encoder else []
+        return self.encoder.frozen if self.encoder else []
+
+    def keep_layers(self) -> None:
+        """Keep what its transformers compute in their `cache`, as training does."""
+        for layers in self.frozen_layers:
+            layers.keep()
 
     @property
     def confidence(self) -> bool:
@@ -201,7 +206,7 @@ class TaggingPipe(Pipe):
             docs,
             predictor,
             self.states,
-            self._encoder,
+            self.encoder,
             keep_existing=keep_existing,
             with_probabilities=self._confidence,
         )
@@ -219,7 +224,7 @@ class TaggingPipe(Pipe):
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """Labels (IOB2 for entities) for lists of words, each tagged on its own, without Docs."""
-        if self._encoder:
+        if self.encoder:
             raise HucrfError(f"'{self.name}' has an encoder, which needs Docs. Use `nlp.pipe`.")
         return tag_words(self.crf.predictor, self.states, sentences, self.vocab)
 

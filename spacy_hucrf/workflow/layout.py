@@ -31,7 +31,10 @@ class Layout:
     checks: Path = _at("work/{}/checks.json")
     held_out: Path = _at("work/{}/held-out.spacy")
     refitted: Path = _at("work/{}/model-all")
+    refitted_teacher: Path = _at("work/{}/model-teacher-all")
+    layers = Path("work/.layers")  # what transformers have computed, for every run
     model: Path = _at("training/{}/model-best")
+    teacher_model: Path = _at("training/{}/model-teacher")
     metrics: Path = _at("metrics/{}.json")
     suspects: Path = _at("metrics/{}.suspects.jsonl")
     report: Path = _at("metrics/{}.html")
@@ -46,6 +49,14 @@ class Layout:
         return Training(self.config, self.work / "training.jsonl", self.work / "model-alone")
 
     @property
+    def over_layers(self) -> Training:
+        """The teacher, where it is a tagger over an encoder's frozen layers."""
+        return self._training("teacher")
+
+    @property
     def student(self) -> Training:
-        names = "student.cfg", "student.jsonl", "model-student"
+        return self._training("student")
+
+    def _training(self, role: str) -> Training:
+        names = f"{role}.cfg", f"{role}.jsonl", f"model-{role}"
         return Training(*(self.work / name for name in names))

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..base import progress, storage
@@ -17,19 +18,20 @@ from .settings import Settings
 _TAGGER = Path(COMPONENT, MODEL_FILE)
 
 
-def publish(s: Settings, model: Path) -> None:
-    """Make `model-best` hold all of `model`'s files, unless it was made from them already.
+def publish(s: Settings, model: Path, folder: Path) -> None:
+    """Make `folder` hold all of `model`'s files, unless it was made from them already.
 
     What else it holds stays, and so does a lexicon that the user has set.
     """
-    targets = [s.model / path.relative_to(model) for path in files_in(model)]
+    targets = [folder / path.relative_to(model) for path in files_in(model)]
     # Its outputs are the user's to change, so only their absence counts.
     stamps = replace(s.stamps, force=s.force or not all(map(Path.exists, targets)))
-    stamps.run("publish", lambda: _overlay(s, model, targets), inputs=[model], outputs=[])
+    role = "-teacher" * (folder == s.teacher_model)
+    overlay = partial(_overlay, s, model, folder, targets, s.work / f"published{role}.json")
+    stamps.run(f"publish{role}", overlay, inputs=[model], outputs=[])
 
 
-def _overlay(s: Settings, model: Path, targets: list[Path]) -> None:
-    folder, record = s.model, s.work / "published.json"
+def _overlay(s: Settings, model: Path, folder: Path, targets: list[Path], record: Path) -> None:
     last = read_record(record).get("lexicons", {})
     trained = {name: _digest(lexicon) for name, lexicon in _lexicons(model).items()}
     own = {

@@ -9,11 +9,13 @@ from ..base.errors import HucrfError
 from ..base.records import read_record
 from ..learning.teach.run import RECORD
 from ..tools.judge.scores import described
+from .layout import Training
 from .prepare.data import own_text, scored_part
 from .settings import Settings
-from .variables import MINE
+from .variables import MINE, NO_TEACHER
 
 NEAR_TIE = 0.002  # dev shows less of a student's gain than new text does
+FOLD_WORDS = 100_000  # of the taught text, from which the student of each fold learns
 
 
 class Results:
@@ -37,8 +39,12 @@ class Results:
     @cached_property
     def lacking(self) -> list[str]:
         """What the last model learns from and the folds do not, so that their score is too low."""
-        lacks_theta = self.folds and self.settings.method and own_text(self.settings)
-        return ["the teacher"] * self.is_taught + ["θ and clusters"] * bool(lacks_theta)
+        s, lacking = self.settings, []
+        if self.is_taught and not s.trains_teacher:
+            lacking.append("the teacher")
+        elif self.is_taught and self.teaching and self.teaching["words"] > FOLD_WORDS:
+            lacking.append(f"more than {FOLD_WORDS:,} of the teacher's words")
+        return lacking + ["θ and clusters"] * bool(self.folds and s.method and own_text(s))
 
     @classmethod
     def final(cls, s: Settings, step: str) -> "Results":
@@ -86,7 +92,9 @@ class Results:
             "student": f"The student, taught on {found['words']:,} words",
         }
         target = self.settings.target
-        scores = {title: described(found["intervals"][x], target) for x, title in titles.items()}
+        scores = {titles[x]: described(own, target) for x, own in found["intervals"].items()}
+        if "student" not in found["dev"]:
+            return scores, "There is no student, since the teacher has no --vars.raw to label."
         if not self.is_taught:
             return scores, "Kept the model alone, which beats the student on dev."
         if found["dev"]["student"] > found["dev"]["alone"]:
@@ -97,18 +105,29 @@ class Results:
 
 def _teaching(s: Settings) -> dict[str, Any] | None:
     """The dev scores of the model alone, the teacher and the student, and which of ours is kept."""
-    if not s.teaches:
+    if s.teacher == NO_TEACHER:
         return None
-    record = read_record(s.taught / RECORD)
-    if not record or not all((each.model / "meta.json").is_file() for each in (s.alone, s.student)):
-        raise HucrfError(f"{s.student.model} is missing. Run the step `teach`, or `all`.")
-    metas = [util.load_meta(each.model / "meta.json") for each in (s.alone, s.student)]
-    alone, student = (meta["performance"][s.target.score] or 0.0 for meta in metas)
-    intervals = (each.get("dev_interval") for each in (metas[0], record, metas[1]))
+    found = {"alone": _dev_score(s, s.alone)}
+    record = read_record(s.taught / RECORD) if s.teaches else {}
+    if s.trains_teacher:
+        found["teacher"] = _dev_score(s, s.over_layers)
+    else:
+        found["teacher"] = record.get("dev_score"), record.get("dev_interval")
+    if s.teaches:
+        found["student"] = _dev_score(s, s.student, is_there=bool(record))
+    dev = {role: score for role, (score, _) in found.items()}
     return {
-        "teacher": record["teacher"],
-        "words": record["words"],
-        "dev": {"alone": alone, "teacher": record["dev_score"], "student": student},
-        "intervals": dict(zip(("alone", "teacher", "student"), intervals, strict=True)),
-        "kept": "student" if student >= alone - NEAR_TIE else "alone",
+        "teacher": record.get("teacher", s.teacher),
+        "words": record.get("words", 0),
+        "dev": dev,
+        "intervals": {role: interval for role, (_, interval) in found.items()},
+        "kept": "student" if s.teaches and dev["student"] >= dev["alone"] - NEAR_TIE else "alone",
     }
+
+
+def _dev_score(s: Settings, files: Training, is_there: bool = True) -> tuple[Any, Any]:
+    """With its interval."""
+    if not (is_there and (files.model / "meta.json").is_file()):
+        raise HucrfError(f"{files.model} is missing. Run the step `teach`, or `all`.")
+    meta = util.load_meta(files.model / "meta.json")
+    return meta["performance"][s.target.score] or 0.0, meta.get("dev_interval")

@@ -68,6 +68,7 @@ class Settings(Variables, Layout):
     target: Target = Target("")  # until the corpus has said which  # noqa: RUF009
     preset_is_open: bool = False  # whether the data may yet choose another
     tokenizer: str = ""  # one of TOKENIZERS, if the data has chosen it
+    trains_teacher: bool = False  # whether the teacher has proved to be an encoder
 
     @classmethod
     def from_vars(cls, given: Mapping[str, str]) -> "Settings":
@@ -192,7 +193,8 @@ class Settings(Variables, Layout):
 
     @property
     def teaches(self) -> bool:
-        return self.teacher != NO_TEACHER
+        """Whether there is a student. An encoder is of use without one."""
+        return self.teacher != NO_TEACHER and bool(self.raw or not self.trains_teacher)
 
     @property
     def subwords(self) -> str | None:

@@ -46,7 +46,8 @@ class Variables:
     teacher: str = _variable(
         AUTO,
         "What labels the raw text for a second model: hf:MODEL, a spaCy pipeline, an annotated "
-        "file, self or none. auto is self where there is raw text and few labels.",
+        "file, self or none. auto is self where there is raw text and few labels. An encoder, "
+        "such as hf:FacebookAI/roberta-base, also gives training/NAME/model-teacher.",
     )
     teacher_words: int = _variable(
         0, "The most words that it labels. 0 is the default of `hucrf teach`."

@@ -24,8 +24,9 @@ class Memory:
     """A folder for each teacher by name. It is emptied when that teacher changes."""
 
     def __init__(self, out: Path, teacher: Teacher, forget: bool = False) -> None:
-        make_folder_for(out, root := memory_folder(out))
-        home = root / folders.digest_of(teacher.name)[:16]
+        self._root = memory_folder(out)
+        make_folder_for(out, self._root)
+        home = self._root / folders.digest_of(teacher.name)[:16]
         self.folder, self._teacher, self._ready = home / teacher.fingerprint[:16], teacher, False
         if home.exists() and (forget or not self.folder.exists()):
             shutil.rmtree(home)
@@ -43,7 +44,7 @@ class Memory:
         if chunks and (done := sum(key in self._said for key in keys)):
             progress.say(f"{done:,} documents are labelled already")
         if chunks and not self._ready:
-            self._teacher.prepare(self.folder)
+            self._teacher.prepare(self._root)
             self._ready = True
         for chunk in progress.track(chunks, description, len(chunks)) if chunks else ():
             said = dict(zip(chunk, self._teacher.label(list(chunk.values())), strict=True))

@@ -23,14 +23,12 @@ from ..scores.tally import Tally
 from .choose import Document, Sieve, choose
 from .labels import LabelMap
 from .memory import Memory
-from .rare import mark_rare_tokens
 from .settings import TeachSettings
+from .student import gold_repeats, mark_rare_tokens
 from .teachers import doubt_of, open_teacher
 
 RECORD, TAUGHT, GOLD = TEACHER_RECORD, "taught.spacy", "gold.spacy"
 FORMAT_VERSION = 1
-GOLD_SHARE = 1 / 8  # of the teacher's tokens, that the gold ones are repeated to reach
-MAX_REPEATS = 8
 
 
 class NoText(HucrfError):
@@ -41,6 +39,7 @@ class Lesson:
     """Making one checks all that it is given, and takes no long step. `write` does the work.
 
     first_model: trained on `train` alone. It need not exist until `write`.
+    trained_teacher: likewise, a tagger over the layers of the encoder that the settings name
     """
 
     def __init__(
@@ -52,6 +51,7 @@ class Lesson:
         test: Path | None = None,
         first_model: Path | None = None,
         tokenizing: Tokenizing | None = None,
+        trained_teacher: Path | None = None,
     ) -> None:
         self.settings, self._first_model = settings, first_model
         self._parts = [train, dev, *([test] if test else [])]
@@ -60,7 +60,7 @@ class Lesson:
         self._train, self._dev = parts[0].docs, parts[1].docs
         self._files = raw.list_files(sources)
         self._sources = sources
-        self.teacher = teacher = open_teacher(settings, self._train, first_model)
+        self.teacher = teacher = open_teacher(settings, self._train, first_model, trained_teacher)
         self.names = LabelMap(
             teacher.name,
             teacher.labels,
@@ -126,8 +126,7 @@ class Lesson:
         score = None if said is None else score_tags(self._dev, said, self.names)
         taught = list(map(self.names.apply, docs, memory.label(docs, "Labelling the raw text")))
         mark_rare_tokens(taught, self._train)
-        repeats = round(GOLD_SHARE * n_tokens / sum(map(len, self._train)))
-        repeats = min(max(repeats, 1), MAX_REPEATS)
+        repeats = gold_repeats(taught, self._train)
         record = {
             "version": FORMAT_VERSION,
             "teacher": self.teacher.name,

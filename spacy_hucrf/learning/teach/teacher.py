@@ -1,9 +1,10 @@
-"""What every teacher has."""
+"""What every teacher has, and how a pipeline gives its labels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...model.targets import Target
@@ -21,7 +22,7 @@ class Teacher(ABC):
     learns_from_doubt = True  # whether to ask it what the first model is least sure of
 
     def prepare(self, folder: Path) -> None:  # noqa: B027
-        """Do what takes long, once before the first `label`. `folder` is kept between runs."""
+        """Do what takes long, once before the first `label`. `folder` outlasts new labels."""
 
     @abstractmethod
     def label(self, docs: list[Doc]) -> list[Tags]:
@@ -30,3 +31,34 @@ class Teacher(ABC):
     def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags] | None:
         """Its labels for the dev part, if it can give them. `label` is ours, with a memory."""
         return label(dev)
+
+
+def annotated(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
+    """Copies of the Docs' tokens and sentences, as the pipeline annotates them."""
+    return nlp.pipe(
+        Doc(
+            nlp.vocab,
+            [token.text for token in doc],
+            [bool(token.whitespace_) for token in doc],
+            sent_starts=[token.is_sent_start for token in doc],
+        )
+        for doc in docs
+    )
+
+
+def run_pipeline(nlp: Language, docs: list[Doc], target: Target) -> list[Tags]:
+    """Its labels on our tokens, even if it merges or splits them."""
+    results = []
+    for doc, theirs in zip(docs, annotated(nlp, docs), strict=True):
+        if not target.spans:
+            found = zip(theirs, target.read(theirs), strict=True)
+            by_place = {(token.idx, len(token)): tag for token, tag in found}
+            results.append([by_place.get((token.idx, len(token))) for token in doc])
+            continue
+        tags: Tags = ["O"] * len(doc)
+        for ent in theirs.ents:
+            if span := doc.char_span(ent.start_char, ent.end_char, alignment_mode="expand"):
+                whole = [f"{'BI'[i > 0]}-{ent.label_}" for i in range(len(span))]
+                tags[span.start : span.end] = whole if span.text == ent.text else [None] * len(span)
+        results.append(tags)
+    return results

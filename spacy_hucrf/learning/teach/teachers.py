@@ -1,7 +1,7 @@
 """The kinds of teacher: what each knows, and how it labels."""
 
 import importlib.util
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,30 +14,32 @@ from ...base.errors import HucrfError, advising
 from ...corpus.labelled import read_labelled
 from ...corpus.labelled.options import CONVERT_FIRST
 from ...model.credits import pipeline_credit
-from ...model.hub.model import PREFIX, find_model
+from ...model.hub.model import PREFIX, require
 from ...model.targets import ENTS, POS, TAG, UPOS, Tags, Target
 from ...pipeline.confidence import key_of
 from ...pipeline.tagger import HucrfTagger
 from .settings import SELF, TeachSettings
-from .teacher import Teacher
+from .teacher import Teacher, annotated, run_pipeline
 
 _PROBES = 20  # training Docs that show which labels a pipeline gives
 SURE = 0.8  # the confidence under which our own model's label is left unknown
 
 
-def open_teacher(settings: TeachSettings, train: list[Doc], first_model: Path | None) -> Teacher:
-    """Check what `settings.teacher` names. Nothing long happens until it is asked to label."""
+def open_teacher(
+    settings: TeachSettings, train: list[Doc], first_model: Path | None, trained: Path | None = None
+) -> Teacher:
+    """Check what `settings.teacher` names. Nothing long happens until it is asked to label.
+
+    trained: for an encoder, a tagger over its layers
+    """
     name = settings.teacher
     if name.startswith(PREFIX):
-        model = find_model(name, "teacher")
-        try:
-            from .transformer import TransformerTeacher
-        except ImportError as error:  # as when it refuses the version of tokenizers
-            raise HucrfError(
-                f"{name} needs transformers, which cannot be imported. Let `pip install "
-                f"transformers` choose the versions of what it uses. ({error})"
-            ) from None
-        return TransformerTeacher(model, train, settings)
+        require("teacher", name)
+        from .transformer import ClassifierTeacher, LayersTeacher, checked_model
+
+        if (model := checked_model(name)).is_classifier:
+            return ClassifierTeacher(model, settings.target)
+        return LayersTeacher(model, train, settings, trained)
     if name == SELF:
         return OwnTeacher(first_model, train, settings.target)
     folder = pipeline_folder(name)
@@ -57,37 +59,6 @@ def pipeline_folder(name: str) -> Path:
     spec = importlib.util.find_spec(name) if name.isidentifier() and util.is_package(name) else None
     folder = Path(spec.origin).parent if spec and spec.origin else None
     return folder if folder and (folder / "meta.json").is_file() else Path(name)
-
-
-def _tagged(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
-    """Copies of the Docs' tokens and sentences, as the pipeline annotates them."""
-    return nlp.pipe(
-        Doc(
-            nlp.vocab,
-            [token.text for token in doc],
-            [bool(token.whitespace_) for token in doc],
-            sent_starts=[token.is_sent_start for token in doc],
-        )
-        for doc in docs
-    )
-
-
-def run_pipeline(nlp: Language, docs: list[Doc], target: Target) -> list[Tags]:
-    """Its labels on our tokens, even if it merges or splits them."""
-    results = []
-    for doc, theirs in zip(docs, _tagged(nlp, docs), strict=True):
-        if not target.spans:
-            found = zip(theirs, target.read(theirs), strict=True)
-            by_place = {(token.idx, len(token)): tag for token, tag in found}
-            results.append([by_place.get((token.idx, len(token))) for token in doc])
-            continue
-        tags: Tags = ["O"] * len(doc)
-        for ent in theirs.ents:
-            if span := doc.char_span(ent.start_char, ent.end_char, alignment_mode="expand"):
-                whole = [f"{'BI'[i > 0]}-{ent.label_}" for i in range(len(span))]
-                tags[span.start : span.end] = whole if span.text == ent.text else [None] * len(span)
-        results.append(tags)
-    return results
 
 
 class PipelineTeacher(Teacher):
@@ -140,7 +111,7 @@ class OwnTeacher(Teacher):
     def label(self, docs: list[Doc]) -> list[Tags]:
         """Only what it is sure of: a student would learn its guesses as facts."""
         results = []
-        for doc in _tagged(self._nlp, docs):
+        for doc in annotated(self._nlp, docs):
             found = doc.user_data[self._key]
             sure = found["tokens"].copy()
             for start, end, whole in zip(*map(found.get, ("starts", "ends", "spans")), strict=True):
@@ -202,7 +173,7 @@ def doubt_of(model: Path, target: Target) -> Callable[[list[Doc]], np.ndarray]:
 
     def doubt(docs: list[Doc]) -> np.ndarray:
         tracked = progress.track(docs, "Finding what the first model doubts", len(docs))
-        sure = (doc.user_data[key]["tokens"] for doc in _tagged(nlp, tracked))
+        sure = (doc.user_data[key]["tokens"] for doc in annotated(nlp, tracked))
         return np.array([(1 - tokens).sum() / (len(tokens) + 5) for tokens in sure])
 
     return doubt

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -23,8 +22,6 @@ from .. import models
 from .unseen import unseen
 
 FOLDS, MAX_FOLDS = 5, 20
-# Where the folds' score is not the result, they train for less long.
-QUICK: dict[str, Any] = {"epochs": 3, "min_tokens": 400_000}
 
 
 @dataclass
@@ -34,6 +31,15 @@ class Fold:
     held_out: list[int]  # indices of the Docs
     docs: list[Doc]  # those Docs
     train: list[Doc]
+
+    @classmethod
+    def calibrated(
+        cls, nlp: Language, held_out: list[int], docs: list[Doc], train: list[Doc]
+    ) -> "Fold":
+        """Its confidences are fitted to what it holds out."""
+        tagger = tagger_of(nlp)
+        tagger.calibrate(models.before_tagging(nlp, tagger, docs))
+        return cls(nlp, tagger, held_out, docs, train)
 
     @cached_property
     def unseen(self) -> list[Doc]:
@@ -55,26 +61,24 @@ class Folds:
         self.extra = list(extra)
         if not (labels := sorted(label_counts([*docs, *extra], self.target))):
             raise HucrfError(f"The data has no {self.target} labels. Check --target.")
-        self._recipe = recipe.initialized(labels=labels)  # some folds may lack some
+        self._recipe, self._labels = recipe, labels  # some folds may lack some
 
     def __len__(self) -> int:
         return len(self.parts)
 
     def __iter__(self) -> Iterator[Fold]:
-        """Each fold's confidences are calibrated on what it holds out."""
         for held_out in progress.track(self.parts, "Cross-validating", len(self)):
             others = [self.docs[i] for part in self.parts if part is not held_out for i in part]
             docs = [self.docs[i] for i in held_out]
             extra = zip(self.extra, copied(self.extra, docs), strict=True)
-            nlp = self.fit(train := others + [doc for doc, is_copy in extra if not is_copy])
-            tagger = tagger_of(nlp)
-            tagger.calibrate(models.before_tagging(nlp, tagger, docs))
-            yield Fold(nlp, tagger, held_out, docs, train)
+            train = others + [doc for doc, is_copy in extra if not is_copy]
+            yield Fold.calibrated(self.fit(train), held_out, docs, train)
 
-    def fit(self, train: list[Doc]) -> Language:
+    def fit(self, train: list[Doc], recipe: Recipe | None = None) -> Language:
+        """recipe: in place of the folds' own"""
         with warnings.catch_warnings(), progress.shown(False):
             warnings.simplefilter("ignore", HucrfWarning)
-            return self._recipe.fit(train)
+            return (recipe or self._recipe).initialized(labels=self._labels).fit(train)
 
 
 def pieces_for(docs: Sequence[Doc], n_folds: int) -> list[Piece]:

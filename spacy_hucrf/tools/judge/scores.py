@@ -20,6 +20,7 @@ from ..models import examples_of, is_synthetic, predicted
 
 GOLD_TOKENS, PLAIN_TEXT = "", "tokenizer"
 WITH_OVERLAP, LOWER_BOUND = "with_overlap", "lower_bound"
+TEACHER = "teacher"  # a key for the scores of a teacher that the run has trained
 
 
 class Evaluation:
@@ -91,7 +92,10 @@ def headline(scores: dict[str, Any], target: Target) -> dict[str, str]:
         f"Dev {name}{note}": None if scores.get("folds") else scores.get("dev"),
     }
     bound = "a lower bound" * bool(scores.get(LOWER_BOUND))
-    return {title: described(x.get("interval"), target, bound) for title, x in parts.items() if x}
+    lines = {title: described(x.get("interval"), target, bound) for title, x in parts.items() if x}
+    if teacher := scores.get(TEACHER):
+        lines[f"{part} {name}{note}, the teacher"] = described(teacher["interval"], target)
+    return lines
 
 
 def table(scores: dict[str, Any], target: Target) -> list[str]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from ...learning.scores.matching import as_records, listed, starting_in
 from ...model.targets import Mark
 from ...pipeline.gold import Gold, label_indices, read_reference
 from .. import models
-from ..judge.folds import QUICK, Fold, Folds, pieces_for
+from ..judge.folds import Fold, Folds, pieces_for
 from .conflicts import Conflict, find_conflicts
 
 CONFLICT_WEIGHT = 2.0  # of a string's own odds against a label, beside the model's
@@ -93,7 +92,7 @@ class Audit:
 def repeated_folds(
     recipe: Recipe, docs: Sequence[Doc], n_folds: int, repeats: int, extra: Sequence[Doc]
 ) -> list[Folds]:
-    recipe, first = replace(recipe, **QUICK), recipe.config["system"]["seed"]
+    recipe, first = recipe.quick(), recipe.config["system"]["seed"]
     seeds = [(first + repeat) % 2**32 for repeat in range(repeats)]
     return [Folds(recipe.seeded(seed), docs, n_folds, seed, extra) for seed in seeds]
 

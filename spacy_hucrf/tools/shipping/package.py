@@ -18,6 +18,7 @@ from ...base import progress
 from ...base.configs import for_config
 from ...base.console import command_line
 from ...base.outputs import atomic
+from ...pipeline.frozen import FROZEN_LAYERS
 from ...pipeline.saving import save_pipeline
 from .bundle import PLUGIN, fetch_requirements, pack_plugin, platform_tag, run_module
 from .card import model_card
@@ -129,6 +130,16 @@ def _forget_paths(nlp: Language) -> None:
     config["initialize"]["vectors"] = "${paths.vectors}" if "vectors" in config["paths"] else None
     for name in taggers_of(nlp):
         config["initialize"]["components"].pop(name, None)
+        _forget_layers(nlp.get_pipe_config(name))
+
+
+def _forget_layers(block: dict[str, Any]) -> None:
+    """The pipeline holds the transformer's weights, and its sources name it."""
+    if block.get("@architectures") == FROZEN_LAYERS:
+        block |= {"cache": None, "model": None}
+    for inner in block.values():
+        if isinstance(inner, dict):
+            _forget_layers(inner)
 
 
 def _require(plugin: str | None, meta_path: Path) -> None:

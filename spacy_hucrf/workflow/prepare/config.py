@@ -8,7 +8,7 @@ from ...base.configs import read_config, save_config
 from ...base.errors import HucrfError
 from ...corpus.labelled.feature_columns import feature_columns
 from ...learning.pretrain.config import read_tagger_config
-from ...learning.recipe import EPOCHS, config_for, epochs_for, n_batches, schedule
+from ...learning.recipe import Recipe, config_for
 from ...learning.sections import SECTION
 from ...learning.teach.settings import OWN_STUDENT, SELF, STUDENT_EPOCHS
 from ...model.features.templates import Template, attributes_of, is_word_table_attribute
@@ -100,28 +100,46 @@ def fitted_config(s: Settings) -> Config:
 
 def write_config(s: Settings, config: Config) -> None:
     """Write a complete config, which `spacy train` can also run on its own."""
-    seed = s.seed + s.train_seed * (not s.teaches)
-    _write(s, config, s.alone, seed, s.summary.lengths, EPOCHS)
+    config["system"]["seed"] = _seed(s, is_last=not s.teaches)
+    _write(s, Recipe(config), s.alone, s.summary.lengths)
 
 
-def write_student_config(s: Settings) -> None:
+def own_recipe(s: Settings) -> Recipe:
+    """That of the model which learns from the labels alone."""
+    return Recipe(read_config(s.config, interpolate=False))
+
+
+def teacher_recipe(s: Settings) -> Recipe:
+    """The same model over the teacher's layers, which leave θ and vectors nothing to add."""
+    recipe = own_recipe(s).initialized(theta=None, clusters=None, subwords=None)
+    return recipe.over_layers(s.teacher, s.layers).seeded(_seed(s, is_last=not s.teaches))
+
+
+def student_recipe(s: Settings) -> Recipe:
     """The same model, to be trained on the teacher's labels with the gold ones."""
-    config = read_config(s.config, interpolate=False)
+    config = own_recipe(s).config
     config["paths"]["train"] = str(s.taught)
     if s.teacher == SELF:
         tagger = config["components"][COMPONENT]
         tagger["trainer"] = OWN_STUDENT | tagger.get("trainer", {})
-    lengths = [len(doc) for doc in docs_in(s.taught)]
-    seed = s.seed + s.train_seed
-    _write(s, config, s.student, seed, lengths, STUDENT_EPOCHS)
+    return Recipe(config, STUDENT_EPOCHS).seeded(_seed(s, is_last=True))
 
 
-def _write(
-    s: Settings, config: Config, files: Training, seed: int, lengths: list[int], epochs: int
-) -> None:
-    config["system"]["seed"] = seed
-    training = config["training"]
+def write_teacher_config(s: Settings) -> None:
+    _write(s, teacher_recipe(s), s.over_layers, s.summary.lengths)
+
+
+def write_student_config(s: Settings) -> None:
+    _write(s, student_recipe(s), s.student, [len(doc) for doc in docs_in(s.taught)])
+
+
+def _seed(s: Settings, is_last: bool) -> int:
+    return s.seed + s.train_seed * is_last
+
+
+def _write(s: Settings, recipe: Recipe, files: Training, lengths: list[int]) -> None:
+    training = recipe.config["training"]
     training["logger"] = {"@loggers": "spacy.ConsoleLogger.v3", "output_file": str(files.log)}
-    training |= schedule(epochs_for(sum(lengths), epochs) * n_batches(config, lengths))
+    training |= recipe.schedule_for(lengths)
     with keeping_edits(s, [files.config]):
-        save_config(config, files.config)
+        save_config(recipe.config, files.config)

@@ -7,6 +7,7 @@ from ...base import progress
 from ...base.errors import HucrfError
 from ...learning.teach.run import Lesson, NoText
 from ...learning.teach.settings import SELF, TeachSettings
+from ...model.hub.model import PREFIX, require
 from ..settings import Settings
 from ..variables import AUTO, NO_TEACHER
 from .data import FEW_TOKENS
@@ -17,7 +18,7 @@ def lesson(s: Settings) -> Lesson:
         s.teacher, s.target, s.lang, s.teacher_words, s.teacher_labels, s.raw_encoding, s.seed
     )
     parts = s.part("train"), s.part("dev"), s.part("test") if s.part("test").exists() else None
-    return Lesson(settings, s.raw_text, *parts, s.alone.model, s.tokenizing)
+    return Lesson(settings, s.raw_text, *parts, s.alone.model, s.tokenizing, s.over_layers.model)
 
 
 def with_teacher_checked(s: Settings, teaches_itself: bool, given: list[str]) -> Settings:
@@ -29,6 +30,11 @@ def with_teacher_checked(s: Settings, teaches_itself: bool, given: list[str]) ->
     if s.teacher == AUTO:
         pays = s.raw and sum(s.summary.lengths) < FEW_TOKENS and teaches_itself
         chosen = replace(s, teacher=SELF if pays and not given else NO_TEACHER)
+    elif s.teacher.startswith(PREFIX):
+        require("teacher", s.teacher)
+        from ...learning.teach.transformer import checked_model
+
+        chosen = replace(s, trains_teacher=not checked_model(s.teacher).is_classifier)
     if not chosen.teaches:
         return chosen
     if given:
@@ -37,7 +43,7 @@ def with_teacher_checked(s: Settings, teaches_itself: bool, given: list[str]) ->
             f"has none. Pass --vars.teacher {NO_TEACHER}, or do without those features."
         )
     folder = Path(chosen.teacher).resolve()
-    if any(folder.is_relative_to(own.resolve()) for own in (s.model, s.work)):
+    if any(folder.is_relative_to(own.resolve()) for own in (s.model, s.teacher_model, s.work)):
         raise HucrfError(
             f"The teacher {chosen.teacher} is an output of this run, which would replace it. Copy "
             "it elsewhere, or give this run another --vars.name."

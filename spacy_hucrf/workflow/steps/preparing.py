@@ -36,7 +36,9 @@ def _refuse_own_outputs(s: Settings) -> None:
     teacher = [Path(s.teacher)] if Path(s.teacher).is_file() else []
     in_preset = files_named(s.preset_file, but=("train", "dev", "theta", "logger"))  # set by us
     given = [*data.sources(s), *named, *teacher, *filter(None, [s.pipeline]), *in_preset]
-    refuse_overlap(given, [s.work, s.model, s.metrics, s.suspects, s.report, s.wheel])
+    refuse_overlap(
+        given, [s.work, s.model, s.teacher_model, s.metrics, s.suspects, s.report, s.wheel]
+    )
 
 
 def _check_raw_text(s: Settings) -> None:

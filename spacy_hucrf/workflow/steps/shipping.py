@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...base import progress
+from ...base.batches import batched
 from ...base.errors import HucrfError
 from ...base.records import read_record, write_record
 from ...pipeline.tagger import COMPONENT
@@ -15,6 +16,8 @@ from ..prepare.data import scored_part
 from ..results import Results
 from ..settings import Settings
 
+_WARM_UP, _TIMED = 20, 2000  # tokens
+
 
 def evaluate(s: Settings) -> None:
     """Write the scores to metrics/NAME.json"""
@@ -22,10 +25,12 @@ def evaluate(s: Settings) -> None:
     about = {"corpus": s.corpus, "teaching": results.teaching}
 
     def write() -> None:
-        write_record(about | _measure(s, results), s.metrics)
+        teacher = {scores.TEACHER: _measure_teacher(s, results)} if s.trains_teacher else {}
+        write_record(about | _measure(s, results) | teacher, s.metrics)
         progress.say(f"Wrote {s.metrics}")
 
     inputs = [results.unfitted, s.model, s.parts, s.checks if results.folds else None, s.code_file]
+    inputs += [s.teacher_model] * s.trains_teacher
     s.stamps.run("evaluate", write, values=about, inputs=inputs, outputs=[s.metrics])
 
 
@@ -44,6 +49,18 @@ def _measure(s: Settings, results: Results) -> dict[str, Any]:
     if (test := scored_part(s, "test")) != s.part("test"):
         found[scores.WITH_OVERLAP] = scored_on(s.part("test"))
     return scores.evaluate(nlp, tagger, models.read_references(nlp, test, s.target)) | found
+
+
+def _measure_teacher(s: Settings, results: Results) -> dict[str, Any]:
+    """Its speed is that on a sample of text whose layers it must compute."""
+    nlp, tagger = models.load(s.teacher_model, component=COMPONENT)
+    docs = models.read_references(nlp, scored_part(s, "dev" if results.folds else "test"), s.target)
+    scores.on_gold_tokens(nlp, s.target, [docs[0][:_WARM_UP].as_doc()])
+    speed = scores.on_gold_tokens(nlp, s.target, next(batched(docs, len, _TIMED)))["speed"]
+    if results.folds:
+        return results.checks["scores"][scores.TEACHER] | {"speed": speed}
+    tagger.keep_layers()
+    return scores.on_gold_tokens(nlp, s.target, docs) | {"speed": speed}
 
 
 def package(s: Settings) -> None:

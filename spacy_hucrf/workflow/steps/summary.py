@@ -1,13 +1,16 @@
 """What a run prints at its end."""
 
 import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 
 from ...base.console import command_line
 from ...base.records import read_record
 from ...corpus.sentences import given_sentences
+from ...learning.teach.settings import SELF
 from ...model.credits import describe_credits
 from ...model.features.token_attributes import unannotated
 from ...model.targets import ENTS
@@ -15,10 +18,12 @@ from ...model.text.absent import takes_text
 from ...pipeline.needs import given_annotation
 from ...tools import models
 from ...tools.judge.curve import verdict
-from ...tools.judge.scores import aligned, table
+from ...tools.judge.scores import TEACHER, aligned, table
 from ...tools.shipping.package import PLUGIN, install_command, module_name, plugin_url
+from ..prepare.data import FEW_TOKENS
 from ..results import Results
 from ..settings import Settings
+from ..variables import NO_TEACHER
 
 _EXAMPLE_TOKENS = 14
 
@@ -53,8 +58,9 @@ def summary(s: Settings, results: Results, nlp: Language) -> list[str]:
         "",
         s.recipe,
         *teaching,
-        *table(read_record(s.metrics), s.target),
+        *table(scores := read_record(s.metrics), s.target),
         *filter(None, [results.method_of_scoring(), curve and verdict(curve)]),
+        *_about_the_teacher(s, scores),
         *[synthetic] * s.synthetic,
         *(f"Warning: {caution}" for caution in s.summary.cautions),
         *(f"Borrows from {credit}" for credit in describe_credits(nlp.meta)),
@@ -74,15 +80,35 @@ def summary(s: Settings, results: Results, nlp: Language) -> list[str]:
     ]
 
 
-def _next_commands(s: Settings, from_text: bool, is_audited: bool) -> list[str]:
+def _about_the_teacher(s: Settings, scores: dict[str, Any]) -> list[str]:
+    if s.trains_teacher:
+        return [
+            f"{s.model.name} tags {scores['speed']:,.0f} words a second here, and the teacher "
+            f"{scores[TEACHER]['speed']:,.0f}. The teacher is {s.teacher_model.as_posix()}, a "
+            "pipeline that needs torch. To ship it:",
+            _command(s, "package", s.teacher_model, s.wheel.parent, name=f"{s.name}-teacher"),
+        ]
+    if s.teacher not in (SELF, NO_TEACHER) or s.synthetic or sum(s.summary.lengths) >= FEW_TOKENS:
+        return []
+    model = "roberta-base" if s.lang == "en" else "xlm-roberta-base"
+    gains = "this model" if s.raw else "a second, slow model, or with --vars.raw to this one"
+    return [
+        f"With few labels, a transformer as teacher brings much to {gains}: on our entity "
+        "benchmarks, 10 to 25 F1 from 100 sentences, and 3 from 1,000. It takes some minutes and "
+        f"a download. Add: --vars.teacher hf:FacebookAI/{model}"
+    ]
+
+
+def _command(s: Settings, verb: str, *arguments: object, **flags: object) -> str:
     python = Path(sys.executable)
     python = python.relative_to(Path.cwd()) if python.is_relative_to(Path.cwd()) else python
+    flags["code"] = s.code
+    given = (word for name, x in flags.items() if x for word in (f"--{name}", x))
+    return f"  {command_line(python, '-m', 'spacy', 'hucrf', verb, *arguments, *given)}"
 
-    def line(verb: str, *arguments: object, **flags: object) -> str:
-        flags["code"] = s.code
-        given = (word for name, x in flags.items() if x for word in (f"--{name}", x))
-        return f"  {command_line(python, '-m', 'spacy', 'hucrf', verb, *arguments, *given)}"
 
+def _next_commands(s: Settings, from_text: bool, is_audited: bool) -> list[str]:
+    line = partial(_command, s)
     text = (s.raw or "TEXTS") if from_text else "DATA.spacy"
     encoding = s.raw_encoding if s.raw_encoding != "utf-8" else ""
     audit = line(

@@ -21,49 +21,55 @@ from ...pipeline.saving import save_pipeline
 from ...pipeline.tagger import COMPONENT
 from ...tools import models
 from ..layout import Training
-from ..prepare.config import write_student_config
+from ..prepare.config import write_student_config, write_teacher_config
 from ..prepare.data import docs_in
 from ..prepare.teacher import lesson
 from ..publish import publish
 from ..results import Results
 from ..settings import Settings
+from ..variables import NO_TEACHER
 
 
 def train(s: Settings) -> None:
     """Train and calibrate training/NAME/model-best"""
     # A student that is still up to date stays in its place.
     if _train(s, "train", s.alone) or not (s.teaches or s.summary.refitted):
-        publish(s, s.alone.model)
+        publish(s, s.alone.model, s.model)
 
 
 def teach(s: Settings) -> None:
-    """Let the teacher label raw text, train a student, and keep the better model"""
+    """Train the teacher, let it label raw text, train a student, and keep the better model"""
+    if s.trains_teacher:
+        write_teacher_config(s)
+        if _train(s, "teacher", s.over_layers) or not s.summary.refitted:
+            publish(s, s.over_layers.model, s.teacher_model)
     if not s.teaches:
-        progress.say("Nothing to do: there is no --vars.teacher.")
+        lacking = "--vars.raw" if s.trains_teacher else "--vars.teacher"
+        progress.say(f"No student is trained, since there is no {lacking}.")
         return
     if not s.alone.model.is_dir():
         raise HucrfError(f"The step `teach` needs {s.alone.model}. Run the step `train`, or `all`.")
     lesson(s).write(s.taught, s.stamps)
     write_student_config(s)
     if _train(s, "student", s.student) or not s.summary.refitted:
-        publish(s, Results(s).kept.model)
+        publish(s, Results(s).kept.model, s.model)
 
 
 def _train(s: Settings, step: str, files: Training) -> bool:
     config = read_config(files.config)
     labels, dev = (Path(config["paths"][part]) for part in ("train", "dev"))
     vectors, given = config["initialize"]["vectors"], config["initialize"]["components"][COMPONENT]
-    subwords = given.get("subwords") and find_model(given["subwords"], "subwords").fingerprint
+    encoder = config["components"][COMPONENT].get("encoder") or {}
+    outside = [x for x in (given.get("subwords"), encoder.get("model")) if isinstance(x, str)]
     named = [
-        s.clusters if s.method else None,
-        s.theta if s.objective else None,
+        *(Path(given[name]) for name in ("clusters", "theta") if given.get(name)),
         pipeline_folder(vectors) if vectors else None,
         *map(Path, (given.get("lexicons") or {}).values()),
     ]
     return s.stamps.run(
         step,
         lambda: _write_model(s, files, labels, dev),
-        values=(s.synthetic, subwords),
+        values=(s.synthetic, [find_model(name, "subwords").fingerprint for name in outside]),
         inputs=[files.config, labels, dev, s.code_file, *named],
         outputs=[files.model, files.log],
     )
@@ -77,7 +83,7 @@ def _write_model(s: Settings, files: Training, labels: Path, dev: Path) -> None:
     with withdrawn(files.log), show_validation_error(files.config, hint_fill=False):
         nlp = training.train(config, docs_in(labels), docs_in(dev))
     docs = models.calibrate(nlp, training.tagger_of(nlp), dev)
-    if s.teaches:
+    if s.teacher != NO_TEACHER:
         nlp.meta["dev_interval"] = Tally(models.tagged(nlp, docs), s.target).score()._asdict()
     save_model(s, nlp, files.model, is_taught=files == s.student)
 
