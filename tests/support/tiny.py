@@ -80,7 +80,7 @@ def embeddings_only(folder, kind="wordpiece", width=24):
     return made, table
 
 
-def transformer(folder, classes=None, says=None):
+def transformer(folder, classes=None, says=None, layers=1):
     """An untrained encoder or, with `classes`, a classifier that gives every token `says`."""
     import torch
     import transformers
@@ -91,7 +91,7 @@ def transformer(folder, classes=None, says=None):
     config = transformers.BertConfig(
         vocab_size=len(made["model"]["vocab"]),
         hidden_size=32,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=64,
         max_position_embeddings=48,

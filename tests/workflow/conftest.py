@@ -71,7 +71,11 @@ def run(project, hucrf):
             output += hucrf("step", step, "--name", name)
         stamped = {path.stem for path in Path("work", name).glob("*.done")}
         run_steps.output = output
-        return {step for step in stamped - {"publish"} if f"Skipping '{step}'" not in output}
+        return {
+            step
+            for step in stamped - {"publish", "publish-teacher"}
+            if f"Skipping '{step}'" not in output
+        }
 
     return run_steps
 

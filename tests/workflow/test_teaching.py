@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import spacy
 import tiny
 
 from spacy_hucrf.learning.pretrain.config import read_tagger_config
+from spacy_hucrf.learning.recipe import Recipe
 from spacy_hucrf.model.features.subwords import REQUIREMENT
 from spacy_hucrf.model.features.templates import attributes_of
 from spacy_hucrf.workflow.settings import Settings
@@ -23,9 +26,7 @@ def teaching():
     return json.loads(Path("metrics/mine.json").read_text())["teaching"]
 
 
-def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run, monkeypatch):
-    monkeypatch.setattr("spacy_hucrf.learning.teach.finetune.MAX_EPOCHS", 60)
-    monkeypatch.setattr("spacy_hucrf.learning.teach.finetune.MAX_RATE", 0.01)
+def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run):
     model = tiny.transformer(Path("tiny"))
     variables = {"raw": "new.txt", "pretrain": "none", "vectors": model, "teacher": model}
     assert "student" in run("report", **variables)
@@ -41,9 +42,55 @@ def test_a_run_borrows_vectors_and_a_teacher_and_says_so(run, monkeypatch):
     assert [line for line in meta["requirements"] if "hucrf" not in line] == [REQUIREMENT]
 
     assert run("report", **variables) == set() and "Skipping 'teach'" in run.output
-    assert run(**variables, train_seed=1) & {"train", "student"} == {"student"}
+    assert run(**variables, train_seed=1) & {"train", "teacher", "student"} == {"student"}
     assert run(**variables | {"teacher": "none"}) & {"train", "evaluate"} == {"evaluate"}
     assert len(spacy.load("training/mine/model-best").meta["sources"]) == 1
+
+
+def test_without_raw_text_an_encoder_gives_a_teacher_that_ships_whole(run, hucrf):
+    run("report", pretrain="none", teacher=tiny.transformer(Path("tiny")))
+    scores = json.loads(Path("metrics/mine.json").read_text())
+    assert scores["teacher"]["ents_f"] > 0.9 and set(teaching()["dev"]) == {"alone", "teacher"}
+    for words in ("Test F1, the teacher:", "There is no student", "words a second here, and the"):
+        assert words in run.output
+    assert "Add: --vars.teacher" not in run.output
+    shutil.rmtree("tiny")
+    hucrf(*run.output.partition("To ship it:\n")[2].splitlines()[0].split()[4:])
+    with zipfile.ZipFile(next(Path("packages").glob("*teacher*.whl"))) as wheel:
+        wheel.extractall("unpacked")
+    nlp = spacy.load(folder := next(Path("unpacked").glob("*/*/config.cfg")).parent)
+    assert [ent.label_ for ent in nlp("Ada flew to Oslo on Monday").ents] == ["PER", "LOC"]
+    assert any(line.startswith("torch") for line in nlp.meta["requirements"])
+    assert nlp.meta["sources"] == [{"name": "tiny", "license": "cc-by-4.0", "use": "frozen layers"}]
+    assert not re.search("tiny|work/", (folder / "config.cfg").read_text())
+
+
+@pytest.mark.parametrize("raw", ["", "new.txt"])
+def test_cross_validation_covers_the_teacher_which_then_learns_from_all(run, monkeypatch, raw):
+    sizes, fit = [], Recipe.fit
+
+    def noted(self, docs, epochs=None):
+        if self.config["components"]["hucrf_tagger"].get("encoder"):
+            sizes.append(len(docs))
+        return fit(self, docs, epochs)
+
+    monkeypatch.setattr(Recipe, "fit", noted)
+    teacher = tiny.transformer(Path("tiny"))
+    run(pretrain="none", teacher=teacher, raw=raw, test="", folds=2)
+    scores = json.loads(Path("metrics/mine.json").read_text())
+    assert scores["folds"] == 2 and not scores["lower_bound"]
+    assert max(sizes[:-1]) < sizes[-1] == 110
+    meta = spacy.load("training/mine/model-teacher").meta
+    assert meta["performance"]["ents_f"] == pytest.approx(scores["teacher"]["ents_f"])
+    assert "cross-validation" in meta["scored_on"]
+
+
+@pytest.mark.parametrize(("few", "said"), [(10_000, True), (100, False)])
+def test_a_run_with_few_labels_says_how_to_add_a_teacher(run, monkeypatch, few, said):
+    monkeypatch.setattr("spacy_hucrf.workflow.steps.summary.FEW_TOKENS", few)
+    monkeypatch.setattr("spacy_hucrf.workflow.steps.shipping.build_wheel", lambda *_, **__: None)
+    run("report", pretrain="none")
+    assert ("Add: --vars.teacher hf:FacebookAI/xlm-roberta-base" in run.output) == said
 
 
 @pytest.mark.parametrize("raw", ["", "raw.txt"])

@@ -1,6 +1,5 @@
 """`hucrf teach` with each kind of teacher, on the toy language."""
 
-import itertools
 import json
 from pathlib import Path
 
@@ -10,15 +9,14 @@ import spacy
 import tiny
 import toy
 from spacy.tokens import Doc, DocBin
-from spacy_hucrf.learning.teach.windows import Window
 from typer.testing import CliRunner
 
 from spacy_hucrf.cli import app
 from spacy_hucrf.corpus.raw import read_docs
-from spacy_hucrf.learning.teach import finetune, memory
-from spacy_hucrf.learning.teach.settings import TeachSettings
-from spacy_hucrf.learning.teach.teachers import SURE, open_teacher
-from spacy_hucrf.learning.teach.transformer import TransformerTeacher
+from spacy_hucrf.learning.teach import memory
+from spacy_hucrf.learning.teach.teachers import SURE
+from spacy_hucrf.learning.teach.transformer import LayersTeacher
+from spacy_hucrf.model.hub.network import Network
 from spacy_hucrf.model.targets import TARGETS
 from spacy_hucrf.pipeline.gold import ANNOTATED_LABELS
 from spacy_hucrf.pipeline.reader import create_reader
@@ -126,9 +124,7 @@ def test_the_first_model_leaves_its_guesses_unknown():
 
 
 @pytest.mark.parametrize("target", ["ents", "pos"])
-def test_an_encoder_is_fine_tuned(target, monkeypatch):
-    monkeypatch.setattr(finetune, "MAX_EPOCHS", 60)
-    monkeypatch.setattr(finetune, "MAX_RATE", 0.01)
+def test_a_tagger_over_an_encoders_layers_teaches(target):
     toy.train(toy.blank(lang="xx", target=target)).to_disk("first")
     Path("raw.txt").write_text("\n".join([*RAW, "Ann likes tea " * 40]))  # longer than a window
     teach(tiny.transformer(Path("tiny")), f"--target={target}", "--model=first", "--words=140")
@@ -136,24 +132,6 @@ def test_an_encoder_is_fine_tuned(target, monkeypatch):
     assert record()["credit"] == {"name": "tiny", "license": "cc-by-4.0"}
     assert all(None not in tags for tags in taught(target).values())
     assert record()["words"] == 137
-
-
-def test_a_tuned_encoder_gives_the_best_tags_that_are_legal():
-    train = list(read_docs(Path("train.spacy")))
-    teacher = open_teacher(TeachSettings(tiny.transformer(Path("tiny"))), train, None)
-    names = teacher._classes
-    legal = [
-        path
-        for path in itertools.product(range(len(names)), repeat=4)
-        if all(
-            names[b][0] != "I" or names[a][1:] == names[b][1:]
-            for a, b in itertools.pairwise([0, *path])
-        )
-    ]
-    scores = np.random.default_rng(0).normal(size=(50, 4, len(names))).astype("f")
-    best = [legal[own[range(4), legal].sum(1).argmax()] for own in scores]
-    found = teacher._decode(np.vstack(scores), [Window([], [], [0, 1, 2, 3])] * 50)
-    assert found.tolist() == np.ravel(best).tolist()
 
 
 @pytest.mark.parametrize(
@@ -167,7 +145,7 @@ def test_a_tuned_encoder_gives_the_best_tags_that_are_legal():
 )
 def test_a_classifier_is_used_as_it_is_in_any_scheme(says, tags):
     output = teach(tiny.transformer(Path("tiny"), ["O", says], says))
-    assert "Fine-tuning" not in output and taught()[RAW[1]] == tags
+    assert "Training" not in output and taught()[RAW[1]] == tags
 
 
 @pytest.mark.parametrize(
@@ -203,10 +181,13 @@ def test_a_files_labels_can_be_mapped_to_whole_tags():
 
 
 def says_in_turn(monkeypatch, numbers):
-    def decode(self, scores, batch):
-        return np.concatenate([np.resize(numbers, len(window.tokens)) for window in batch])
+    def run(self, windows):
+        for window in windows:
+            scores = np.zeros((len(window.pieces), max(numbers) + 1))
+            scores[window.edges[:-1], np.resize(numbers, len(window.words))] = 1
+            yield window, scores
 
-    monkeypatch.setattr(TransformerTeacher, "_decode", decode)
+    monkeypatch.setattr(Network, "run", run)
 
 
 def test_classes_of_one_label_are_one_entity_within_a_sentence(monkeypatch):
@@ -231,13 +212,8 @@ def test_a_special_token_without_an_embedding_does_not_stop_a_teacher():
 
 
 def test_a_killed_run_resumes_to_the_same_result_and_a_finished_one_is_skipped(monkeypatch):
-    monkeypatch.setattr(finetune, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(finetune, "MAX_EPOCHS", 4)
     monkeypatch.setattr(memory, "CHUNK_TOKENS", 1)
     teacher = tiny.transformer(Path("tiny"))
-
-    def result():
-        return taught(), next(Path().glob(".out.teacher/*/*/tuned.safetensors")).read_bytes()
 
     def killed_after(n, owner, name, *flags):
         real, calls = getattr(owner, name), iter(range(n))
@@ -252,14 +228,20 @@ def test_a_killed_run_resumes_to_the_same_result_and_a_finished_one_is_skipped(m
             teach(teacher, *flags)
 
     teach(teacher)
-    wanted = result()
+    wanted = taught()
     assert "Skipping 'teach'" in teach(teacher)
     Path("out/taught.spacy").unlink()
-    killed_after(3, finetune, "_save", "--force")
-    killed_after(2, TransformerTeacher, "label")
+    killed_after(14, LayersTeacher, "label", "--force")
     output = teach(teacher)
-    assert "are labelled already" in output and "Fine-tuning" not in output
-    assert result() == wanted
+    assert "are labelled already" in output
+    assert taught() == wanted
+
+
+def test_new_labels_do_not_run_the_transformer_again(monkeypatch):
+    teach(teacher := tiny.transformer(Path("tiny")))
+    DocBin(docs=list(read_docs(Path("train.spacy")))[5:]).to_disk("train.spacy")
+    monkeypatch.delattr(Network, "run")
+    assert "Labelling the raw text" in teach(teacher)
 
 
 @pytest.mark.parametrize(
