@@ -21,9 +21,7 @@ FEW, FEWEST = "conll2003:1000", "conll2003:100"
 CORPORA = ("conll2003", FEW, FEWEST, "ewt", "snips", "atis", "wnut17", *CROSSNER)
 SPACY_CORPORA = ("conll2003", FEW, FEWEST, "ewt")
 BERT, ROBERTA = "hf:google-bert/bert-base-cased", "hf:FacebookAI/roberta-base"
-TRAINED = "hf:dslim/bert-base-NER"
 SUBWORDS = {"vectors": BERT}
-TAUGHT = ((FEW, ROBERTA), ("conll2003", TRAINED))
 SMALL = (FEW, FEWEST)  # 500 real values a token make CRFsuite many times slower
 
 
@@ -69,34 +67,25 @@ def corpora(bench: Bench) -> None:
 
 
 def subwords(bench: Bench) -> None:
-    heading("dev / test", "With subword vectors", "Wheel, MB", "roberta-base, fine-tuned")
+    heading("dev / test", "With subword vectors", "Wheel, MB")
     for name in ("conll2003", FEW, FEWEST, "wnut17", *CROSSNER):
         found = runs.scores(bench, name, **SUBWORDS)
-        peer = transformer(bench, name) if name == FEW else []
-        row(name, cell(found), f"{found[0]['wheel, MB']:.1f}", cell(peer))
-
-
-def teachers(bench: Bench) -> None:
-    heading("dev / test", "Teacher", "Its score", "Its student", "Wheel, MB")
-    for name, model in TAUGHT:
-        found = runs.scores(bench, name, **SUBWORDS, teacher=model)
-        size = f"{found[0]['wheel, MB']:.1f}"
-        row(name, model, cell(transformer(bench, name, model)), cell(found), size)
+        row(name, cell(found), f"{found[0]['wheel, MB']:.1f}")
 
 
 def curve(bench: Bench) -> None:
     from matplotlib.figure import Figure
 
     total = sum(len(given_sentences(doc)) for doc in bench.docs("conll2003", "train"))
-    names, taught = {100: FEWEST, 1000: FEW, total: "conll2003"}, dict(TAUGHT)
+    names = {100: FEWEST, 1000: FEW, total: "conll2003"}
     own = {"hucrf_tagger": runs.scores, "CRFsuite": crfsuite, "spaCy ner": spacy_cpu}
     borrowing = {
         "with BERT's subword vectors": partial(runs.scores, **SUBWORDS),
-        "and a transformer as teacher": lambda bench, name: (
-            runs.scores(bench, name, **SUBWORDS, teacher=taught[name]) if name in taught else []
+        "taught over roberta-base's frozen layers": lambda bench, name: (
+            runs.scores(bench, name, teacher=ROBERTA) if name in SMALL else []
         ),
-        "that transformer itself": lambda bench, name: (
-            transformer(bench, name, taught[name]) if name in taught else []
+        "roberta-base, fine-tuned": lambda bench, name: (
+            transformer(bench, name) if name in SMALL else []
         ),
     }
     figure = Figure(figsize=(6.4, 4.4), layout="constrained")
@@ -116,4 +105,4 @@ def curve(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    Bench.main(__doc__, corpora, subwords, teachers, curve)
+    Bench.main(__doc__, corpora, subwords, curve)

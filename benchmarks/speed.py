@@ -114,7 +114,6 @@ def from_text(bench: Bench) -> None:
 
 
 def transformer(bench: Bench) -> None:
-    """It is fine-tuned on a few sentences only, as its speed does not depend on its weights."""
     from transformer import tagger
 
     nlp, label = model(bench), tagger(bench, "conll2003:50", ROBERTA)

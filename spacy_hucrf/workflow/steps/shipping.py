@@ -56,7 +56,8 @@ def _measure_teacher(s: Settings, results: Results) -> dict[str, Any]:
     nlp, tagger = models.load(s.teacher_model, component=COMPONENT)
     docs = models.read_references(nlp, scored_part(s, "dev" if results.folds else "test"), s.target)
     scores.on_gold_tokens(nlp, s.target, [docs[0][:_WARM_UP].as_doc()])
-    speed = scores.on_gold_tokens(nlp, s.target, next(batched(docs, len, _TIMED)))["speed"]
+    sample = next(batched((doc[:_TIMED].as_doc() for doc in docs), len, _TIMED))
+    speed = scores.on_gold_tokens(nlp, s.target, sample)["speed"]
     if results.folds:
         return results.checks["scores"][scores.TEACHER] | {"speed": speed}
     tagger.keep_layers()
