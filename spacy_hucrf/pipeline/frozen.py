@@ -123,5 +123,5 @@ def _init(model: FrozenLayers, X: list[Doc] | None = None, Y: Any = None) -> Non
 def _forward(model: FrozenLayers, docs: list[Doc], is_train: bool) -> tuple[list[Any], Callable]:
     rows = model.codes(docs) - model.attrs["centre"]
     rows *= model.attrs["scale"]
-    ends = np.cumsum([len(doc) for doc in docs])
-    return list(map(model.ops.asarray, np.split(rows, ends[:-1]))), lambda gradient: []
+    by_doc: list[Any] = np.split(rows, np.cumsum([len(doc) for doc in docs])[:-1])
+    return list(map(model.ops.asarray, by_doc)), lambda gradient: []

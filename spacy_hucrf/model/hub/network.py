@@ -111,10 +111,14 @@ def is_bfloat16_faster(device: torch.device) -> bool:
             times.append(time.perf_counter() - start)
         return min(times)
 
+    n_threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # on a busy machine, threads would mostly wait for each other
     try:
         return seconds(torch.float32) > _WORTH_ROUNDING * seconds(torch.bfloat16)
     except (RuntimeError, TypeError):  # the device has no such type
         return False
+    finally:
+        torch.set_num_threads(n_threads)
 
 
 def checked_config(model: HubModel) -> Any:
