@@ -27,6 +27,9 @@ vars:
   # A file or folder of unlabeled text, used together with the training text.
   raw: ""
   raw_encoding: "utf-8"
+  # Terms and patterns, with or in place of labels: a table of label and term or regex, a folder of
+  # LABEL.txt lists, or spaCy's ruler patterns.
+  rules: ""
   # cca, cca-multisense, brown, mssg, np-mssg, vectors, rbm, gaussian or none
   pretrain: "cca-multisense"
   # cca, cw, hlbl, none, hf:MODEL for a transformer's subword vectors, or a pipeline
@@ -81,12 +84,12 @@ commands:
         "corpus=${vars.corpus}" "data_dir=${vars.data_dir}" "name=${vars.name}"
         "version=${vars.version}" "bundle=${vars.bundle}" "train=${vars.train}" "dev=${vars.dev}"
         "test=${vars.test}" "target=${vars.target}" "lang=${vars.lang}" "convert=${vars.convert}"
-        "raw=${vars.raw}" "raw_encoding=${vars.raw_encoding}" "pretrain=${vars.pretrain}"
-        "vectors=${vars.vectors}" "teacher=${vars.teacher}" "teacher_words=${vars.teacher_words}"
-        "teacher_labels=${vars.teacher_labels}" "folds=${vars.folds}" "preset=${vars.preset}"
-        "code=${vars.code}" "seed=${vars.seed}" "train_seed=${vars.train_seed}"
-        "max_rows=${vars.max_rows}" "workers=${vars.workers}" "scheduler=${vars.scheduler}"
-        "force=${vars.force}"
+        "raw=${vars.raw}" "raw_encoding=${vars.raw_encoding}" "rules=${vars.rules}"
+        "pretrain=${vars.pretrain}" "vectors=${vars.vectors}" "teacher=${vars.teacher}"
+        "teacher_words=${vars.teacher_words}" "teacher_labels=${vars.teacher_labels}"
+        "folds=${vars.folds}" "preset=${vars.preset}" "code=${vars.code}" "seed=${vars.seed}"
+        "train_seed=${vars.train_seed}" "max_rows=${vars.max_rows}" "workers=${vars.workers}"
+        "scheduler=${vars.scheduler}" "force=${vars.force}"
 
   - name: clusters
     help: "Tokenise the raw text and cluster its words"

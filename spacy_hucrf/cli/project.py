@@ -42,10 +42,12 @@ def step_command(step: str, corpus: str = "starter", name: str = "") -> None:
     from ..workflow.lock import holding
     from ..workflow.settings import Settings, check_release
     from ..workflow.steps import STEPS, run_step
-    from ..workflow.typed import as_typed, overrides
+    from ..workflow.typed import as_typed, overrides, typed_rules
+    from ..workflow.variables import corpus_for
 
     one_of(STEPS).check("The step", step)
     typed = as_typed({"corpus": corpus, "name": name})
-    check_release(name := typed["name"] or typed["corpus"], Settings.version, "--vars.")
+    name = typed["name"] or corpus_for(typed["corpus"], typed_rules())
+    check_release(name, Settings.version, "--vars.")
     with holding(Settings(name=name).work):
         run_step(STEPS[step], Settings.load(name).for_step(overrides() or {}))

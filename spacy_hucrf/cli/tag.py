@@ -1,6 +1,7 @@
 """Verbs that read raw text with a model: `tag` and `suggest`."""
 
 import gc
+from contextlib import nullcontext
 from pathlib import Path
 
 import typer
@@ -83,7 +84,9 @@ def tag_command(
 
 @command("suggest")
 def suggest_command(
-    model: str = MODEL,
+    model: str = typer.Argument(
+        ..., help="A pipeline's folder or name. Before there is one: your rules, or none."
+    ),
     sources: list[Path] = _SOURCES,
     out: Path = _OUT,
     n: int = typer.Option(100, "--n", "-n", help="How many sentences to pick."),
@@ -98,6 +101,7 @@ def suggest_command(
     split_lines: bool = _SPLIT_LINES,
     code: Path | None = CODE,
     component: str = COMPONENT,
+    lang: str = typer.Option("en", help="The language of the text, if there is no model."),
 ) -> None:
     """Pick the sentences most worth labelling, best first, with the model's guesses."""
     from ..base import progress
@@ -106,25 +110,27 @@ def suggest_command(
     from ..tools.bulk.forms import choose_form
     from ..tools.bulk.run import output
     from ..tools.bulk.tagging import Tagging
+    from ..tools.labelling.start import is_start, untrained
     from ..tools.labelling.suggest import MAX_SUGGESTIONS, suggest, training_files
 
     whole(1, MAX_SUGGESTIONS).check("--n", n)
     _refuse_a_forgotten_output(sources, out)
     kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
-    tagging = Tagging(model, code, component, split_lines, confidence=True)
-    nlp, tagger = tagging.loaded()
-    files = [*training_files(nlp), *labelled]
-    with output(out) as file:
-        progress.say(
-            f"Passing over what is labelled in {', '.join(map(str, files))}"
-            if files
-            else "The model's training data was not found. To pass over it, give --labelled FILE."
-        )
+    is_trained = not is_start(model)
+    with nullcontext(model) if is_trained else untrained(model, lang) as name, output(out) as file:
+        tagging = Tagging(name, code, component, split_lines, confidence=is_trained)
+        nlp, tagger = tagging.loaded()
+        if files := [*training_files(nlp), *labelled]:
+            progress.say(f"Passing over what is labelled in {', '.join(map(str, files))}")
+        elif is_trained and not tagger.rules:
+            progress.say(
+                "The model's training data was not found. To pass over it, give --labelled FILE."
+            )
         docs = [x for path in files for x in read_labelled(path, tagger.target, nlp).docs]
         if not (found := suggest(tagging, source.records(), n, docs)):
             raise HucrfError(
                 f"{source} holds no sentence to suggest: all is junk, too long or labelled "
                 "already. Give more raw text."
             )
-        written = kind(tagger.target, True, tuple(found[0].fields))
+        written = kind(tagger.target, is_trained, tuple(found[0].fields))
         file.writelines(written.join([written.render(found, 1)]))

@@ -10,7 +10,7 @@ from . import tables
 from .decoding import decoded_lines
 
 MAX_ENTRY_CHARACTERS = 1000
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _JSON = re.compile(r'\s*(\[\s*[{"]|\{\s*")[^\n]*("\s*[:,\]]|",?\s*\n)')
 _RASA_MARKDOWN = re.compile(r"(?m)^## ?(lookup|intent):")
 # A name's own comma or semicolon has a space after it, as in "Washington, D.C.", or stands between
@@ -47,7 +47,7 @@ def read_entries(path: Path, name: str) -> list[str]:
 
 
 def _read_lines(path: Path) -> list[str]:
-    if path.suffix.lower() in _WORKBOOKS:
+    if path.suffix.lower() in WORKBOOKS:
         raise HucrfError(f"{path} is a workbook. Save its column of entries as CSV in UTF-8.")
     if not path.exists():
         raise HucrfError(f"Cannot read the lexicon {path}: it does not exist. Check the path.")

@@ -1,6 +1,8 @@
-"""The reader of tables: what separates their cells, whether they are quoted, and their rows."""
+"""Tables: what separates their cells, whether they are quoted, their rows, and writing them."""
 
 import csv
+import io
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -10,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import HucrfError
+from ..base.outputs import atomic
 from .decoding import MAX_LINE
 
 # A tie goes to the first: a comma is likelier than a semicolon to stand inside each row's cells.
@@ -169,3 +172,25 @@ def _possible_headers(dialect: Dialect, rows: Iterator[Row]) -> Iterator[Row]:
             widest = filled(cells)
         if widest >= dialect.width or dialect.divided < 0.5:
             return
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if type(value) in (int, float) or value is None:
+        return value
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return (
+        f"'{text}" if text.lstrip().startswith(tuple("=+-@")) or text[:1] in ("\t", "\r") else text
+    )
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out).writerows(map(_cell, row) for row in rows)
+    return out.getvalue()
+
+
+def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """With the byte-order mark by which Excel knows UTF-8."""
+    with atomic(path) as draft:
+        draft.write_bytes(as_csv(rows).encode("utf-8-sig", "replace"))

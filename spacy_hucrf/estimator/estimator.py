@@ -20,7 +20,7 @@ from ..learning.recipe import Recipe
 from ..learning.training import tagger_of
 from ..model.features.featurizer import Tokens
 from ..model.hucrf import Hucrf
-from ..model.predictor import Prediction
+from ..model.predictor import USUAL_TEMPERATURE, Prediction
 from ..model.settings import DEFAULT_HIDDEN, HIDDEN
 from ..model.targets import ENTS, TAG
 from ..pipeline.saving import save_pipeline
@@ -32,8 +32,6 @@ from .words import Raw, encoded, fit_words, visible
 
 _FOR_WORDS = ("preset", "templates", "raw", "theta", "subwords", "encoder")
 _NESTED = "trainer__"
-# The margin makes raw probabilities too sure. Dev sets give about this temperature.
-TEMPERATURE = 2.0
 
 
 class Sentences(list):
@@ -131,7 +129,7 @@ class Estimator(BaseEstimator):
         del tags.states, tags.bounds
         self._model, self._tags = model, tags
         self.dev_score_: float | None = None
-        self._crf.temperature = TEMPERATURE
+        self._crf.temperature = USUAL_TEMPERATURE
         if dev and any(dev[1]):
             self.dev_score_ = self.score(*dev)
         return self
@@ -181,7 +179,7 @@ class Estimator(BaseEstimator):
                 words = list(map(visible, group))
                 batch = predictor.batch(Tokens.of_words(words, self._model.vocab))
                 extra = encoded(self._model, words)
-            yield group, predictor.predict(batch, extra, self._tags.constrain)
+            yield group, predictor.predict(batch, extra, [self._tags.constrain])
 
     def predict(self, X: Iterable[Sequence[Any]]) -> list[list[str]]:
         """The best tags of each sentence, in the scheme of y."""

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -72,11 +72,15 @@ def preset_file(preset: str | Path) -> Path:
 
 @dataclass(frozen=True)
 class Recipe:
-    """epochs, min_tokens: the length of training, as `epochs_for` takes them"""
+    """epochs, min_tokens: the length of training, as `epochs_for` takes them
+
+    mix: from the labelled Docs to all that it learns from
+    """
 
     config: Config
     epochs: float = EPOCHS
     min_tokens: int = MIN_TOKENS
+    mix: Callable[[Sequence[Doc]], Sequence[Doc]] = list
 
     @classmethod
     def from_preset(
@@ -99,14 +103,21 @@ class Recipe:
     def over_layers(self, model: str, cache: Path | None = None) -> "Recipe":
         """With the frozen layers of `model`, as hf:MODEL, for its encoder."""
         config = self.config.copy()
-        tagger = config["components"][COMPONENT]
         encoder = {"@architectures": FROZEN_LAYERS, "model": model, "cache": cache and str(cache)}
-        tagger |= {"encoder": encoder, "trainer": tagger.get("trainer", {}) | LAYERS_TRAINER}
-        return Recipe(config, LAYERS_EPOCHS, LAYERS_MIN_TOKENS)
+        config["components"][COMPONENT]["encoder"] = encoder
+        return Recipe(config, LAYERS_EPOCHS, LAYERS_MIN_TOKENS).trained_with(LAYERS_TRAINER)
+
+    def trained_with(self, settings: Mapping[str, Any]) -> "Recipe":
+        """With these `trainer` settings in place of the config's."""
+        config = self.config.copy()
+        tagger = config["components"][COMPONENT]
+        tagger["trainer"] = {**tagger.get("trainer", {}), **settings}
+        return replace(self, config=config)
 
     def quick(self) -> "Recipe":
         """For models whose score is not the result."""
-        return Recipe(self.config, QUICK_EPOCHS, min(self.min_tokens, QUICK_MIN_TOKENS))
+        epochs, min_tokens = min(self.epochs, QUICK_EPOCHS), min(self.min_tokens, QUICK_MIN_TOKENS)
+        return replace(self, epochs=epochs, min_tokens=min_tokens)
 
     def schedule_for(self, lengths: Sequence[int]) -> dict[str, int]:
         """For `[training]`, with Docs of these lengths."""
@@ -120,6 +131,7 @@ class Recipe:
 
     def fit(self, docs: Sequence[Doc], epochs: float | None = None) -> Language:
         """Train for as long as suits these Docs, or for `epochs`."""
+        docs = self.mix(docs)
         config, lengths = self.config.copy(), [len(doc) for doc in docs]
         epochs = epochs or epochs_for(sum(lengths), self.epochs, self.min_tokens)
         config["training"] |= schedule(epochs * n_batches(config, lengths), evaluations=1)

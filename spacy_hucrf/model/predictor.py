@@ -13,6 +13,10 @@ from .features.featurizer import Featurizer, Tokens
 from .scheme import Scheme
 
 MAX_KEPT_BYTES = 64 << 20  # of emissions. Larger ones are computed again when they are needed.
+# The margin makes raw probabilities too sure. Dev sets give about this temperature.
+USUAL_TEMPERATURE = 2.0
+
+Constraint = Callable[[np.ndarray], None]
 
 
 class Predictor:
@@ -44,19 +48,19 @@ class Predictor:
         self,
         batch: Batch,
         extra: np.ndarray | None = None,
-        constrain: Callable[[np.ndarray], None] | None = None,
+        constraints: Sequence[Constraint | None] = (),
         with_probabilities: bool = False,
     ) -> "Prediction":
         """The best path through each sequence. The arithmetic is done without the GIL.
 
         extra: an encoder's row for each of the batch's tokens
-        constrain: lowers, in place, the emissions of the states that it rules out
+        constraints: each lowers, in place, the emissions of the states that it rules out
         with_probabilities: whether they will be asked for, so that the emissions are worth keeping
         """
 
         def emit() -> np.ndarray:
             emissions = self.scorer.emissions(batch, extra)
-            if constrain:
+            for constrain in filter(None, constraints):
                 constrain(emissions)
             return emissions
 

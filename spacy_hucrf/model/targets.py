@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 NO_FEATURES = "_"  # the morph label of a word that has none
 _UPOS = "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SPACE SYM VERB X"
 UPOS = frozenset(_UPOS.split())
+# In a reference's user data: the only labels that it is annotated for.
+ANNOTATED_LABELS = "hucrf_annotated_labels"
 Tags = list[str | None]  # one a token, in IOB2 for entities. None is unknown.
 Run = tuple[int, int, int, int, int]  # a Mark with its label's key, its first token and its stop
 

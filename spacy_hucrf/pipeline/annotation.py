@@ -11,6 +11,8 @@ from spacy.tokens import Doc, Span
 from ..base.errors import HucrfError
 from ..model.features.token_attributes import spell_from
 from ..model.predictor import Predictor
+from ..model.rules.matcher import Rules
+from .rules import forcing
 from .states import States
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ class Annotation:
         states: States,
         encoder: "Encoder | None" = None,
         *,
+        rules: Rules | None = None,
         keep_existing: bool = False,
         with_probabilities: bool = False,
     ) -> None:
@@ -34,9 +37,8 @@ class Annotation:
         arrays = [doc.to_array(states.inputs) for doc in docs]
         self.lengths = [len(array) for array in arrays]
         rows = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-        batch = predictor.batch(
-            predictor.featurizer.tokens_of(docs, rows, self.lengths, partial(spell_from, docs))
-        )
+        tokens = predictor.featurizer.tokens_of(docs, rows, self.lengths, partial(spell_from, docs))
+        batch = predictor.batch(tokens)
         width = predictor.n_extra
         extra = np.zeros((0, width), np.float32) if encoder else None
         if encoder and batch.n_tokens:
@@ -48,7 +50,9 @@ class Annotation:
                 )
         self.existing = states.existing(docs) if keep_existing and states.any_set(rows) else None
         constrain = self.existing and partial(states.constrain, batch, *self.existing)
-        self.prediction = predictor.predict(batch, extra, constrain, with_probabilities)
+        taken = self.existing[0] if self.existing else None
+        force = forcing(rules, states.scheme, tokens, batch, docs, taken)
+        self.prediction = predictor.predict(batch, extra, (constrain, force), with_probabilities)
 
     @property
     def path(self) -> np.ndarray:

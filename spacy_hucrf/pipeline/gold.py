@@ -16,9 +16,7 @@ from ..model.targets import Target
 
 IOB_INSIDE, IOB_OUT, IOB_BEGIN = 1, 2, 3
 MAX_ALTERNATIVES = 64
-# In a reference's user data: the only labels that it is annotated for.
-ANNOTATED_LABELS = "hucrf_annotated_labels"
-# There too: the indices of tokens whose words must leave no trace in the model.
+# In a reference's user data: the indices of tokens whose words must leave no trace in the model.
 RARE_TOKENS = "hucrf_rare_tokens"
 
 # A reference keeps its identity across epochs, and aligning it costs more than learning from it.

@@ -10,8 +10,9 @@ from spacy.training import Example
 
 from ..kernels._features import Batch
 from ..model.hucrf import Hucrf
+from ..model.targets import ANNOTATED_LABELS
 from .augment import augment
-from .gold import ANNOTATED_LABELS, RARE_TOKENS, Gold, GoldMasks, label_indices, rare_words
+from .gold import RARE_TOKENS, Gold, GoldMasks, label_indices, rare_words
 from .unmarked import Unmarked
 
 MAX_SEQUENCE = 256  # tokens in one update; a longer sentence is cut, outside any entity

@@ -8,9 +8,8 @@ from spacy.training import Example
 from ..model.features.token_attributes import unannotated
 from ..model.files import dump_model, load_model
 from ..model.hucrf import Hucrf
-from ..model.targets import Target
+from ..model.targets import ANNOTATED_LABELS, Target
 from .annotation import Annotation
-from .gold import ANNOTATED_LABELS
 from .states import States
 
 

@@ -1,10 +1,22 @@
-"""Calls a scorer of the user's own. Without one, the target gives spaCy's scores."""
+"""What a tagger is scored on, and a scorer of the user's own in place of the target's."""
 
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from spacy.training import Example
+
+from ..model.targets import ANNOTATED_LABELS
+
+
+def on_marked_labels(example: Example) -> Example:
+    """Without the entities that its reference is not annotated for, which cannot be judged."""
+    marked, doc = example.reference.user_data.get(ANNOTATED_LABELS), example.predicted
+    if marked is None or all(ent.label_ in marked for ent in doc.ents):
+        return example
+    doc = doc.copy()
+    doc.set_ents([ent for ent in doc.ents if ent.label_ in marked])
+    return Example(doc, example.reference)
 
 
 def call(

@@ -9,6 +9,7 @@ from ..base.errors import HucrfError
 from ..base.storage import Arrays, Meta
 from ..model.files import declare_model, dump_model, load_model
 from ..model.hucrf import Hucrf
+from ..model.rules.matcher import Rules, declare_rules
 from ..model.scheme import check_size
 from ..model.targets import TARGETS, Target
 
@@ -29,6 +30,10 @@ def _model(file: Contents) -> None:
     if file.arrays or "features" in file.meta:  # else it was saved before it was initialised
         declare_model(file)
         require(file.meta["spans"] == target.spans, "its states do not fit its target")
+        if "rules" in file.meta:
+            require(
+                target.spans and {*declare_rules(file)} <= {*labels}, "it lacks its rules' labels"
+            )
         if file.meta["n_extra"]:
             file.array("encoder", "u1", range(2**40))
 
@@ -41,11 +46,18 @@ MODEL = Schema("model", _model)
 
 
 def dump(
-    model: Hucrf, target: Target, encoder: "Encoder | None", credits: Sequence[dict[str, str]]
+    model: Hucrf,
+    target: Target,
+    encoder: "Encoder | None",
+    rules: Rules | None,
+    credits: Sequence[dict[str, str]],
 ) -> tuple[Meta, Arrays]:
     meta, arrays = dump_model(model)
     if encoder:
         arrays["encoder"] = encoder.dump()
+    if rules:
+        meta["rules"] = rules.meta
+        arrays |= {f"rules/{name}": array for name, array in rules.arrays.items()}
     return meta | {"target": str(target)} | ({"credits": credits} if credits else {}), arrays
 
 

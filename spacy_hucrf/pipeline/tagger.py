@@ -20,6 +20,7 @@ from ..model.credits import borrowed
 from ..model.features.lexicon import hash_lexicon
 from ..model.features.token_attributes import spell_from
 from ..model.hucrf import Hucrf
+from ..model.rules.matcher import Rules
 from ..model.scheme import Scheme, check_size
 from ..model.settings import TrainerSettings
 from . import confidence, stored
@@ -28,6 +29,7 @@ from .cautions import LostGold, Unvarying
 from .gold import Gold, collect_labels, joined, label_indices, negative_spans, read_gold
 from .learning import learn
 from .resources import read_resources
+from .rules import overruled
 from .states import checked_label
 from .stored import MODEL_FILE
 from .survey import fitted_to_lexicons, random_state_kept
@@ -69,6 +71,7 @@ class HucrfTagger(TaggingPipe):
         clusters: str | Path | None = None,
         lexicons: dict[str, str | Path] | None = None,
         subwords: str | Path | None = None,
+        rules: str | Path | None = None,
     ) -> None:
         """Start a new model.
 
@@ -76,6 +79,7 @@ class HucrfTagger(TaggingPipe):
         clusters: a folder from `hucrf cluster`, to use in their place or without θ.
         lexicons: a file for each NAME in the templates' `lexicon:NAME`.
         subwords: `hf:MODEL`, a transformer whose input embeddings give every word a vector.
+        rules: terms and patterns that it is to find, unless the examples label them otherwise.
         """
         validate_get_examples(get_examples, "HucrfTagger.initialize")
         featurizer, rows = read_resources(
@@ -91,7 +95,8 @@ class HucrfTagger(TaggingPipe):
         self._crf, self._tokenizer = None, nlp.tokenizer if nlp else self._tokenizer
         if labels is None:
             labels = collect_labels(get_examples(), self.target, self.spans_key)
-        for label in labels:
+        self.rules = self._read_rules(Path(rules), get_examples) if rules else None
+        for label in [*labels, *(self.rules.labels if self.rules else ())]:
             self.add_label(label)
         if not self._labels:
             raise HucrfError(
@@ -114,6 +119,15 @@ class HucrfTagger(TaggingPipe):
                     settings, get_examples(), featurizer.lexicons, lexicons
                 )
         self.credits, self._rehearsal = borrowed(nlp.meta) if nlp else [], None
+
+    def _read_rules(self, path: Path, get_examples: Callable[[], Iterable[Example]]) -> Rules:
+        from ..corpus.rules import read_rules  # tagging does without the readers
+
+        if not self.target.spans:
+            raise HucrfError('Rules mark entities, so they need target = "ents".')
+        rules = Rules.compiled(read_rules(path), self._tokenizer or Language(self.vocab).make_doc)
+        with random_state_kept():
+            return overruled(rules, (eg.reference for eg in get_examples()), self.spans_key)
 
     def add_label(self, label: str) -> int:
         """Add a label, also to a trained model. Returns 1 if it is new, else 0."""
@@ -253,7 +267,7 @@ class HucrfTagger(TaggingPipe):
     def _dump(self, exclude: Iterable[str]) -> tuple[storage.Meta, storage.Arrays]:
         if self._crf is None or "model" in exclude:
             return {"labels": self._labels, "target": str(self.target)}, {}
-        return stored.dump(self._crf, self.target, self.encoder, self.credits)
+        return stored.dump(self._crf, self.target, self.encoder, self.rules, self.credits)
 
     def _load(
         self, meta: storage.Meta, arrays: storage.Arrays, source: object, exclude: Iterable[str]
@@ -265,6 +279,9 @@ class HucrfTagger(TaggingPipe):
                 self.add_label(label)
             return self
         self._crf, self._labels, self.credits = None, meta["labels"], meta.get("credits", [])
+        self.rules = (
+            Rules(meta["rules"], storage.section(arrays, "rules")) if "rules" in meta else None
+        )
         if arrays:
             self._start(stored.load(meta, arrays, source, self._trainer, self.encoder))
             self._keep_labels()
@@ -294,7 +311,7 @@ class HucrfTagger(TaggingPipe):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rebuilt = ("_crf", "states", "_lost_gold", "_unvarying", "_rehearsal")
+        rebuilt = ("_crf", "states", "_lost_gold", "_unvarying", "_rehearsal", "rules")
         state = {key: x for key, x in vars(self).items() if key not in rebuilt}
         if self._crf and not self._crf.featurizer.lexicons:
             state["_tokenizer"] = None

@@ -17,6 +17,7 @@ from ..model.features.subwords import REQUIREMENT
 from ..model.features.templates import attributes_of, parse_templates
 from ..model.features.token_attributes import is_annotation
 from ..model.hucrf import Hucrf
+from ..model.rules.matcher import Rules
 from ..model.settings import HIDDEN, TrainerSettings
 from ..model.targets import target_named
 from ..model.text.absent import tokenised
@@ -36,6 +37,7 @@ class TaggingPipe(Pipe):
     """`HucrfTagger` adds training and saving."""
 
     split_lines = False
+    rules: Rules | None = None
     _told_boxed_in = False
     _tokenizer: Callable[[str], Doc] | None = None
 
@@ -137,6 +139,10 @@ class TaggingPipe(Pipe):
         """The transformers in its encoder."""
         return self.encoder.frozen if self.encoder else []
 
+    @property
+    def needs_docs(self) -> bool:
+        return bool(self.encoder or (self.rules and self.rules.needs_docs))
+
     def keep_layers(self) -> None:
         """Keep what its transformers compute in their `cache`, as training does."""
         for layers in self.frozen_layers:
@@ -207,6 +213,7 @@ class TaggingPipe(Pipe):
             predictor,
             self.states,
             self.encoder,
+            rules=self.rules,
             keep_existing=keep_existing,
             with_probabilities=self._confidence,
         )
@@ -224,9 +231,10 @@ class TaggingPipe(Pipe):
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """Labels (IOB2 for entities) for lists of words, each tagged on its own, without Docs."""
-        if self.encoder:
-            raise HucrfError(f"'{self.name}' has an encoder, which needs Docs. Use `nlp.pipe`.")
-        return tag_words(self.crf.predictor, self.states, sentences, self.vocab)
+        if self.needs_docs:
+            has = "an encoder, which needs" if self.encoder else "token patterns, which need"
+            raise HucrfError(f"'{self.name}' has {has} Docs. Use `nlp.pipe`.")
+        return tag_words(self.crf.predictor, self.states, self.rules, sentences, self.vocab)
 
     def nbest(self, doc: Doc, n: int = 5) -> list[inspection.Reading]:
         """The n most probable label sequences, best first. Existing annotation constrains them."""
@@ -237,6 +245,7 @@ class TaggingPipe(Pipe):
         return inspection.explanations(self.predict([doc]), top)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        examples = list(map(scoring.on_marked_labels, examples))
         if self.scorer is not None:
             own = {"labels": self.labels, "spans_key": self.spans_key}
             return scoring.call(self.scorer, examples, own, kwargs)

@@ -10,13 +10,19 @@ from spacy.vocab import Vocab
 from ..base.errors import HucrfError
 from ..model.features.featurizer import Tokens
 from ..model.predictor import Predictor
+from ..model.rules.matcher import Rules
+from .rules import forcing
 from .states import States
 
 SENTENCES_A_CALL = 256
 
 
 def tag_words(
-    predictor: Predictor, states: States, sentences: Iterable[Sequence[str]], vocab: Vocab
+    predictor: Predictor,
+    states: States,
+    rules: Rules | None,
+    sentences: Iterable[Sequence[str]],
+    vocab: Vocab,
 ) -> list[list[str]]:
     for name in predictor.featurizer.given:
         raise HucrfError(
@@ -25,8 +31,10 @@ def tag_words(
         )
     results: list[list[str]] = []
     for group in minibatch(sentences, SENTENCES_A_CALL):
-        batch = predictor.batch(Tokens.of_words(_checked(group), vocab))
-        results += by_sentence(states.names(batch, predictor.predict(batch).path), group)
+        batch = predictor.batch(tokens := Tokens.of_words(_checked(group), vocab))
+        force = forcing(rules, states.scheme, tokens, batch)
+        path = predictor.predict(batch, None, [force]).path
+        results += by_sentence(states.names(batch, path), group)
     return results
 
 

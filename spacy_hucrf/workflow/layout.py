@@ -27,6 +27,13 @@ class Layout:
     clusters: Path = _at("work/{}/clusters")
     embedding: Path = _at("work/{}/vectors")
     theta: Path = _at("work/{}/theta.hucrf")
+    rule_list: Path = _at("work/{}/rules.jsonl")  # each with the case that suits the text
+    surveyed: Path = _at("work/{}/survey.json")
+    rule_text: Path = _at("work/{}/rule-text.spacy")
+    ruled: Path = _at("work/{}/ruled.spacy")  # that text, labelled
+    coverage: Path = _at("work/{}/coverage.json")
+    mixed: Path = _at("work/{}/mixed")  # and with the user's labels
+    commonest_terms: Path = _at("work/{}/terms.json")
     taught: Path = _at("work/{}/taught")
     checks: Path = _at("work/{}/checks.json")
     held_out: Path = _at("work/{}/held-out.spacy")
@@ -37,6 +44,8 @@ class Layout:
     teacher_model: Path = _at("training/{}/model-teacher")
     metrics: Path = _at("metrics/{}.json")
     suspects: Path = _at("metrics/{}.suspects.jsonl")
+    rule_counts: Path = _at("metrics/{}.rules.csv")
+    new_terms: Path = _at("metrics/{}.terms.csv")
     report: Path = _at("metrics/{}.html")
     edited: Path = _at("edited/{}")  # copies of the outputs that the user had changed
 

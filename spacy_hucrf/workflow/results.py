@@ -60,6 +60,11 @@ class Results:
         return results
 
     def method_of_scoring(self) -> str | None:
+        if not (self.settings.dev_part or self.settings.test_part):
+            return (
+                "There is no labelled dev or test part, so there is no F1. To get one, label some "
+                "sentences, and give them as --vars.test or --vars.train."
+            )
         if not self.folds:
             return None
         said = (
@@ -84,7 +89,7 @@ class Results:
 
     def teaching_told(self) -> tuple[dict[str, str], str] | None:
         """Each dev score by its title, and a sentence on which model was kept."""
-        if not (found := self.teaching):
+        if not (found := self.teaching) or not self.settings.dev_part:
             return None
         titles = {
             "alone": "The model alone",
@@ -116,12 +121,13 @@ def _teaching(s: Settings) -> dict[str, Any] | None:
     if s.teaches:
         found["student"] = _dev_score(s, s.student, is_there=bool(record))
     dev = {role: score for role, (score, _) in found.items()}
+    is_worse = s.teaches and s.dev_part and dev["student"] < dev["alone"] - NEAR_TIE
     return {
         "teacher": record.get("teacher", s.teacher),
         "words": record.get("words", 0),
         "dev": dev,
         "intervals": {role: interval for role, (_, interval) in found.items()},
-        "kept": "student" if s.teaches and dev["student"] >= dev["alone"] - NEAR_TIE else "alone",
+        "kept": "student" if s.teaches and not is_worse else "alone",
     }
 
 
@@ -130,4 +136,5 @@ def _dev_score(s: Settings, files: Training, is_there: bool = True) -> tuple[Any
     if not (is_there and (files.model / "meta.json").is_file()):
         raise HucrfError(f"{files.model} is missing. Run the step `teach`, or `all`.")
     meta = util.load_meta(files.model / "meta.json")
-    return meta["performance"][s.target.score] or 0.0, meta.get("dev_interval")
+    score = (meta["performance"][s.target.score] or 0.0) if s.dev_part else None
+    return score, meta.get("dev_interval")

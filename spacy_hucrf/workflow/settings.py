@@ -27,7 +27,7 @@ from ..tools.shipping.package import module_name, wheel_name
 from .edits import RunStamps
 from .layout import Layout
 from .typed import spells
-from .variables import AUTO, MINE, NO_TEACHER, Variables
+from .variables import AUTO, MINE, NO_TEACHER, Variables, corpus_for
 
 # --vars.pretrain: (the clustering method, the objective that θ is trained for)
 SYSTEMS: dict[str, tuple[str | None, str | None]] = {
@@ -59,6 +59,7 @@ class Summary(NamedTuple):
     cross_validated: bool = False  # then there is no test part
     refitted: bool = False  # whether the last model is trained on "all", which is train and dev
     templated: bool = False  # whether the dev part took whole templates from the training part
+    has_dev: bool = True  # a run from rules may have none, and no training part
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Settings(Variables, Layout):
         for name in given:
             one_of(defaults).check("A variable", name)
         values = {name: _typed(name, text, defaults[name]) for name, text in given.items() if text}
-        settings = cls(**values)._filled()
+        settings = cls(**values)
+        settings = replace(settings, corpus=corpus_for(settings.corpus, settings.rules))._filled()
         settings._check()
         return settings
 
@@ -113,8 +115,11 @@ class Settings(Variables, Layout):
     def _filled(self) -> "Settings":
         one_of([*CORPORA, MINE]).check("--vars.corpus", self.corpus)
         if self.corpus == MINE:
-            if not self.train:
-                raise HucrfError("--vars.corpus mine needs a labelled file: --vars.train FILE.")
+            if not (self.train or (self.rules and self.raw)):
+                raise HucrfError(
+                    "--vars.corpus mine needs a labelled file: --vars.train FILE. Without labels, "
+                    "give both --vars.rules and --vars.raw."
+                )
             target, lang = target_named(self.target or ENTS, "--vars.target"), self.lang or "en"
             preset = target.preset
         else:
@@ -141,11 +146,13 @@ class Settings(Variables, Layout):
         one_of(SYSTEMS).check("--vars.pretrain", self.pretrain)
         presets = sorted(path.stem for path in CONFIGS.glob("*.cfg"))
         one_of(presets).check("--vars.preset", self.preset)
-        for name in ("data_dir", *PARTS, "raw", "code"):
+        for name in ("data_dir", *PARTS, "raw", "rules", "code"):
             if (path := getattr(self, name)) and not Path(path).exists():
                 raise HucrfError(
                     f"--vars.{name}: {path} does not exist. A relative path starts at {Path.cwd()}."
                 )
+        if self.rules and not self.target.spans:
+            raise HucrfError(f"--vars.rules marks entities, and the target is {self.target}.")
         PretrainSettings(max_rows=self.max_rows or 1)
         self.read_options()
         whole(2, MAX_FOLDS).or_else(0, "0").check("--vars.folds", self.folds)
@@ -183,6 +190,19 @@ class Settings(Variables, Layout):
         return Summary(**json.loads(path.read_bytes()))
 
     @property
+    def dev_part(self) -> Path | None:
+        return self.part("dev") if self.summary.has_dev else None
+
+    @property
+    def test_part(self) -> Path | None:
+        return self.part("test") if self.part("test").exists() else None
+
+    @property
+    def shown_part(self) -> Path:
+        """Text to try the model on."""
+        return self.test_part or self.dev_part or self.rule_text
+
+    @property
     def wheel(self) -> Path:
         bundle = f"{module_name(self.lang, self.name)}-bundle" if self.bundle else ""
         return PACKAGES / bundle / wheel_name(self.lang, self.name, self.version)
@@ -190,6 +210,11 @@ class Settings(Variables, Layout):
     @property
     def raw_text(self) -> list[Path]:
         return [Path(self.raw)] if self.raw else []
+
+    @property
+    def spreads_rules(self) -> bool:
+        """Whether rules label raw text. Without that, the model only holds them."""
+        return bool(self.rules and self.raw)
 
     @property
     def teaches(self) -> bool:

@@ -24,7 +24,7 @@ UPGRADE = (
     "Move project.yml and configs/ away, run `python -m spacy hucrf init .`, and make your changes "
     "again in the new files."
 )
-_ONE_PATH = ("train", "dev", "test", "raw")
+_ONE_PATH = ("train", "dev", "test", "raw", "rules")
 
 
 def declared() -> dict[str, str]:
@@ -94,6 +94,11 @@ def as_typed(passed: Mapping[str, str]) -> dict[str, str]:
         else typed[name]
         for name, value in passed.items()
     }
+
+
+def typed_rules() -> str:
+    """--vars.rules, for a step to which spaCy does not pass it."""
+    return "" if (given := overrides()) is None else (declared() | given).get("rules", "")
 
 
 def spells(typed: str, value: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..corpus.named import CORPORA
 
-MINE = "mine"
+MINE, STARTER = "mine", "starter"
 AUTO, NO_TEACHER = "auto", "none"
 
 
@@ -13,9 +13,14 @@ def _variable(default: Any, comment: str = "") -> Any:
     return field(default=default, metadata={"comment": comment})
 
 
+def corpus_for(corpus: str, rules: str) -> str:
+    """Rules are for the user's own text, unless a real corpus is named."""
+    return MINE if rules and corpus == STARTER else corpus
+
+
 @dataclass(frozen=True)
 class Variables:
-    corpus: str = _variable("starter", f"{', '.join(CORPORA)} or {MINE}. The starter is synthetic.")
+    corpus: str = _variable(STARTER, f"{', '.join(CORPORA)} or {MINE}. The starter is synthetic.")
     data_dir: str = _variable("", "A folder with your copies of the named corpora.")
     name: str = _variable("", "Names the results. By default, the corpus.")
     version: str = _variable("0.1.0")
@@ -36,6 +41,11 @@ class Variables:
         "", "A file or folder of unlabeled text, used together with the training text."
     )
     raw_encoding: str = _variable("utf-8")
+    rules: str = _variable(
+        "",
+        "Terms and patterns, with or in place of labels: a table of label and term or regex, a "
+        "folder of LABEL.txt lists, or spaCy's ruler patterns.",
+    )
     pretrain: str = _variable(
         "cca-multisense",
         "cca, cca-multisense, brown, mssg, np-mssg, vectors, rbm, gaussian or none",

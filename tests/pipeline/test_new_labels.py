@@ -8,7 +8,7 @@ import toy
 from spacy.tokens import Doc
 
 from spacy_hucrf import HucrfWarning
-from spacy_hucrf.pipeline.gold import ANNOTATED_LABELS
+from spacy_hucrf.model.targets import ANNOTATED_LABELS
 
 TEXT = "Bo Lind likes tea . we met Ann in Oslo"
 ALL = [("Bo Lind", "PER"), ("tea", "FOOD"), ("Ann", "PER"), ("Oslo", "LOC")]

@@ -9,6 +9,7 @@ from spacy.tokens import Span
 from spacy.training import Example
 
 from ...model.targets import Mark, Target
+from ...pipeline.scoring import on_marked_labels
 
 Extent = TypeVar("Extent")  # a Mark, or anything else with a `start` and an `end`
 _START, _END = attrgetter("start"), attrgetter("end")
@@ -30,7 +31,7 @@ def judged(example: Example, target: Target) -> tuple[list[Mark], list[Mark]]:
     columns: Any = ["IDX", "LENGTH", target.columns[0]]
     tokens = example.reference.to_array(columns).tolist()
     unknown = [Mark(at, at + length, "") for at, length, known in tokens if not known]
-    found = target.marks(example.predicted)
+    found = target.marks(on_marked_labels(example).predicted)
     predicted = [mark for mark in found if not overlapping(unknown, mark.start, mark.end)]
     return target.marks(example.reference), predicted
 

@@ -21,8 +21,7 @@ from ...base import progress
 from ...corpus import junk
 from ...corpus.known import KnownText, letters
 from ...corpus.sentences import Tokens, sentence_starts, sentences
-from ...model.targets import LABEL_COLUMNS
-from ...pipeline.gold import ANNOTATED_LABELS
+from ...model.targets import ANNOTATED_LABELS, LABEL_COLUMNS
 
 SHORTLIST = 4  # budgets' worth of the likest text, for the first model to read
 _PRIOR_WORDS = 1000  # of average likeness, added to each document: no short one wins by luck
@@ -45,7 +44,7 @@ class Sieve:
         self._train, self._held_out = KnownText(train), KnownText(held_out, pieces=True)
 
     def __call__(self, document: Document) -> Doc | None:
-        doc = self._tokenise(document) if isinstance(document, str) else document
+        doc = self.tokenised(document)
         spans = sentences(doc) if len(doc) else []
         held_out = self._held_out.found_in(spans)
         self.left_out += int(held_out.sum())
@@ -55,9 +54,11 @@ class Sieve:
             return None
         return _joined(kept) if held_out.any() or not doc.has_annotation("SENT_START") else doc
 
-    def _tokenise(self, text: str) -> Doc:
+    def tokenised(self, document: Document) -> Doc:
         """A line break ends a sentence, as it does for the clusters."""
-        lines = filter(None, (" ".join(line.split()) for line in text.splitlines()))
+        if not isinstance(document, str):
+            return document
+        lines = filter(None, (" ".join(line.split()) for line in document.splitlines()))
         if not (docs := list(map(self.nlp.tokenizer, lines))):
             return Doc(self.nlp.vocab)
         doc = docs[0] if len(docs) == 1 else Doc.from_docs(docs)

@@ -18,8 +18,7 @@ from ...corpus.labelled.schemes import (
 )
 from ...corpus.sentences import sentences
 from ...model.features.token_attributes import unannotated
-from ...model.targets import Tags, Target
-from ...pipeline.gold import ANNOTATED_LABELS
+from ...model.targets import ANNOTATED_LABELS, Tags, Target
 
 GAP = ""  # for a token that a transformer cannot see, such as white space
 _EXAMPLES = '"PERSON=PER,GPE=LOC" or "LABEL_0=O,LABEL_1=B-PER,LABEL_2=I-PER"'

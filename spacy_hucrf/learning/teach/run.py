@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -15,16 +15,19 @@ from ...base.records import read_record, write_record
 from ...base.stamps import Stamps
 from ...corpus import raw
 from ...corpus.labelled import read_labelled, write_docs
+from ...corpus.labelled.report import label_counts
 from ...corpus.language import Tokenizing, blank
 from ...model.credits import TEACHER_RECORD
+from ...model.rules.matcher import Rules
 from ...model.text import fit
+from ..model_labels import gold_repeats, mark_rare_tokens
+from ..rules.mixing import beside, with_matches
 from ..scores.intervals import Score
 from ..scores.tally import Tally
 from .choose import Document, Sieve, choose
 from .labels import LabelMap
 from .memory import Memory
 from .settings import TeachSettings
-from .student import gold_repeats, mark_rare_tokens
 from .teachers import doubt_of, open_teacher
 
 RECORD, TAUGHT, GOLD = TEACHER_RECORD, "taught.spacy", "gold.spacy"
@@ -33,6 +36,14 @@ FORMAT_VERSION = 1
 
 class NoText(HucrfError):
     """There is nothing for a teacher to label."""
+
+
+class Ruled(NamedTuple):
+    """Rules, their file, and a DocBin that they have labelled, which need not exist yet."""
+
+    rules: Rules
+    file: Path
+    docs: Path
 
 
 class Lesson:
@@ -46,31 +57,34 @@ class Lesson:
         self,
         settings: TeachSettings,
         sources: Sequence[Path],
-        train: Path,
-        dev: Path,
+        train: Path | None,
+        dev: Path | None,
         test: Path | None = None,
         first_model: Path | None = None,
         tokenizing: Tokenizing | None = None,
         trained_teacher: Path | None = None,
+        ruled: Ruled | None = None,
     ) -> None:
         self.settings, self._first_model = settings, first_model
-        self._parts = [train, dev, *([test] if test else [])]
+        self._parts, self._ruled = [train, dev, test], ruled
         self._tokenizing = tokenizing = tokenizing or Tokenizing(settings.lang)
-        parts = [read_labelled(path, settings.target, tokenizing) for path in self._parts]
-        self._train, self._dev = parts[0].docs, parts[1].docs
+        self._train, self._dev, tested = (
+            read_labelled(path, settings.target, tokenizing).docs if path else []
+            for path in self._parts
+        )
+        of_rules = {*ruled.rules.labels} if ruled else set()
         self._files = raw.list_files(sources)
         self._sources = sources
         self.teacher = teacher = open_teacher(settings, self._train, first_model, trained_teacher)
         self.names = LabelMap(
             teacher.name,
-            teacher.labels,
-            parts[0].report.labels,
+            teacher.labels | of_rules if teacher.is_ours else teacher.labels,
+            of_rules.union(label_counts(self._train, settings.target)),
             settings.labels,
             settings.target,
             teacher.classes,
         )
-        held_out = [doc for part in parts[1:] for doc in part.docs]
-        self._sieve = Sieve(blank(tokenizing), self._train, held_out)
+        self._sieve = Sieve(blank(tokenizing), self._train, self._dev + tested)
         if teacher.docs is None and not sources:
             raise NoText(f"The teacher {teacher.name} needs raw text to label. Give it with --raw.")
         if not any(map(self._sieve, self._documents())):
@@ -83,7 +97,11 @@ class Lesson:
 
     def _check_tokens(self) -> None:
         """A student must not learn from tokens unlike the labelled ones."""
-        if self.teacher.docs or all(path.suffix == ".spacy" for path in self._files):
+        if (
+            not self._train
+            or self.teacher.docs
+            or all(path.suffix == ".spacy" for path in self._files)
+        ):
             return
         if (share := fit.Sample(self._train).agreement(self._sieve.nlp.tokenizer)) < fit.ENOUGH:
             raise HucrfError(
@@ -103,11 +121,13 @@ class Lesson:
                 "out/model-best."
             )
         check_replaceable(out, RECORD, (RECORD, TAUGHT, GOLD))
+        files = [] if self.teacher.docs else self._files
+        of_rules = filter(Path.exists, self._ruled[1:]) if self._ruled else ()
         stamps.run(
             "teach",
             lambda: self._write(out, Memory(out, self.teacher, stamps.force)),
             values=(self.settings, self.teacher.fingerprint, self._tokenizing.config),
-            inputs=[*self._parts, *([] if self.teacher.docs else self._files), self._first_model],
+            inputs=[*self._parts, *files, *of_rules, self._first_model],
             outputs=[out],
         )
         with own_output():
@@ -123,8 +143,9 @@ class Lesson:
             f"and left out {left_out:,} sentences of dev or test text"
         )
         said = self.teacher.on_dev(self._dev, lambda dev: memory.label(dev, "Scoring the teacher"))
-        score = None if said is None else score_tags(self._dev, said, self.names)
+        score = None if not said else score_tags(self._dev, said, self.names)
         taught = list(map(self.names.apply, docs, memory.label(docs, "Labelling the raw text")))
+        taught = self._with_rules(taught)
         mark_rare_tokens(taught, self._train)
         repeats = gold_repeats(taught, self._train)
         record = {
@@ -144,6 +165,16 @@ class Lesson:
             write_docs(self._train * repeats, draft / GOLD)
             write_record(record, draft / RECORD)
         progress.say(f"Wrote {out}")
+
+    def _with_rules(self, taught: list[Doc]) -> list[Doc]:
+        """Where the teacher lacks a label of theirs, the text that they labelled teaches it."""
+        if not self._ruled:
+            return taught
+        rules, _, path = self._ruled
+        taught = with_matches(rules, taught, self._train)
+        if path.exists() and {*rules.labels} & {*self.names.untaught}:
+            taught += beside(rules, list(raw.read_docs(path)), self._train)
+        return taught
 
 
 def score_tags(references: list[Doc], said: list[Any], names: LabelMap) -> Score:

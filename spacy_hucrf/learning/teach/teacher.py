@@ -7,7 +7,10 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ...model.features.token_attributes import unannotated
 from ...model.targets import Target
+from ..model_labels import mark_rare_tokens
+from ..training import tagger_of
 from .labels import Tags
 
 
@@ -19,6 +22,7 @@ class Teacher(ABC):
     fingerprint: str  # changes whenever its labels might
     credit: dict[str, str] | None = None  # for the student's metadata
     docs: list[Doc] | None = None  # its own text, in place of the raw text
+    is_ours = False  # whether it is trained on the user's labels and rules
     learns_from_doubt = True  # whether to ask it what the first model is least sure of
 
     def prepare(self, folder: Path) -> None:  # noqa: B027
@@ -62,3 +66,11 @@ def run_pipeline(nlp: Language, docs: list[Doc], target: Target) -> list[Tags]:
                 tags[span.start : span.end] = whole if span.text == ent.text else [None] * len(span)
         results.append(tags)
     return results
+
+
+def relabelled(teacher: Language, taught: list[Doc], labelled: Sequence[Doc]) -> list[Doc]:
+    """Copies with the labels of a pipeline of ours, which has learned from `labelled`."""
+    target = tagger_of(teacher).target
+    docs = list(map(target.write, map(unannotated, taught), run_pipeline(teacher, taught, target)))
+    mark_rare_tokens(docs, labelled)
+    return docs

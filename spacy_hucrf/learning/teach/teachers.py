@@ -95,7 +95,7 @@ class PipelineTeacher(Teacher):
 class OwnTeacher(Teacher):
     """The first model, which need not exist until it is asked to label."""
 
-    name = SELF
+    name, is_ours = SELF, True
     learns_from_doubt = False  # where it is unsure, so are its labels
 
     def __init__(self, model: Path | None, train: list[Doc], target: Target) -> None:

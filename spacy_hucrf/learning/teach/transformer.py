@@ -66,6 +66,8 @@ class LayersTeacher(Teacher):
     trained on `train`.
     """
 
+    is_ours = True
+
     def __init__(
         self, model: HubModel, train: list[Doc], settings: TeachSettings, trained: Path | None
     ) -> None:

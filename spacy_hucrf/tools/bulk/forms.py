@@ -1,7 +1,5 @@
 """The forms of output. Workers render batches, and one process joins them in order."""
 
-import csv
-import io
 import json
 import re
 from bisect import bisect_left
@@ -20,6 +18,7 @@ from ...corpus.labelled.layout import EVERY_TAG_NAME, TOKEN_NAMES, plain_name
 from ...corpus.labelled.mentions import holds_spans
 from ...corpus.labelled.offsets import ASTRAL, UNIT_KEY
 from ...corpus.labelled.verdicts import field_verdict
+from ...corpus.tables import as_csv
 from ...model.targets import Target
 from . import docbins
 from .tagging import Tagged
@@ -190,22 +189,6 @@ class Conll(Form):
         return "".join(lines) + "\n" * bool(lines)
 
 
-def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if type(value) in (int, float) or value is None:
-        return value
-    text = value if isinstance(value, str) else _json(value)
-    return (
-        f"'{text}" if text.lstrip().startswith(tuple("=+-@")) or text[:1] in ("\t", "\r") else text
-    )
-
-
-def _table(rows: Iterable[Iterable[object]]) -> str:
-    out = io.StringIO()
-    csv.writer(out).writerows(map(_cell, row) for row in rows)
-    return out.getvalue()
-
-
 class Csv(Form):
     """A row for each entity."""
 
@@ -216,12 +199,12 @@ class Csv(Form):
         for x in tagged.found:
             text, sure = tagged.text[x.start : x.end], [x.confidence] * self.confidence
             rows.append([number, x.start, x.end, x.label, text, *sure, *fields])
-        return _table(rows)
+        return as_csv(rows)
 
     def join(self, rendered: Iterable[bytes]) -> Iterator[bytes]:
         own = ["record", "start", "end", "label", "text", *["confidence"] * self.confidence]
         names = [f"{REPLACED}.{name}" if name in own else name for name in self.columns]
-        header = _table([[*own, *names, "other_fields"]])
+        header = as_csv([[*own, *names, "other_fields"]])
         yield header.encode("utf-8-sig", "backslashreplace")  # Excel needs the mark
         yield from rendered
 

@@ -13,6 +13,7 @@ from ...model.features import featurizer
 from ...model.spelling import normalise
 from ...model.text._splitter import Tokens
 from ...pipeline import confidence
+from ...pipeline.rules import forcing
 from ...pipeline.tagger import HucrfTagger
 from ._spans import ROW, spans_as_json
 
@@ -95,12 +96,11 @@ def found_among(tokens: Tokens, tagger: HucrfTagger) -> list[Findings]:
     """What `found_in` would give for each text after this tagger alone, without making a Doc."""
     predictor, inputs = tagger.crf.predictor, np.zeros((len(tokens.keys), 2), np.uint64)
     inputs[:, 0], spaces = tokens.keys, None
-    if predictor.featurizer.spanning:
+    if predictor.featurizer.spanning or (tagger.rules and tagger.rules.needs_spaces):
         spaces = np.append(tokens.starts[1:] > tokens.ends[:-1], False)[: len(inputs)]
-    batch = predictor.batch(
-        featurizer.Tokens(inputs, tokens.lengths, tokens.spell, tagger.vocab, spaces)
-    )
-    prediction = predictor.predict(batch, with_probabilities=tagger.confidence)
+    given = featurizer.Tokens(inputs, tokens.lengths, tokens.spell, tagger.vocab, spaces)
+    force = forcing(tagger.rules, predictor.scheme, given, batch := predictor.batch(given))
+    prediction = predictor.predict(batch, None, [force], tagger.confidence)
     found = prediction.spans(tokens.lengths)
     rows = np.empty(len(found.at), ROW)
     rows["label"], rows["first"], rows["stop"] = found.labels, found.first, found.stop

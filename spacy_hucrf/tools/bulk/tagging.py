@@ -97,7 +97,7 @@ class Tagging:
         """Whether the pipeline is more than a tokenizer of rules and a tagger of their words."""
         nlp, tagger = self.loaded()
         plain = type(nlp.tokenizer) is CachingTokenizer and type(nlp).make_doc is Language.make_doc
-        alone = len(nlp.pipeline) == 1 and type(tagger) is HucrfTagger and tagger.model is None
+        alone = len(nlp.pipeline) == 1 and type(tagger) is HucrfTagger and not tagger.needs_docs
         return not (plain and alone) or bool(tagger.crf.featurizer.given)
 
     def tag(self, records: list[Record], with_docs: bool = True) -> list[Tagged]:

@@ -85,15 +85,15 @@ def headline(scores: dict[str, Any], target: Target) -> dict[str, str]:
     note = " (synthetic)" * bool(scores.get("synthetic"))
     part = "Cross-validated" if scores.get("folds") else "Test"
     parts = {
-        f"{part} {name}{note}": scores,
-        f"{part} F1{note}, from plain text": scores[PLAIN_TEXT],
-        f"{part} {name}{note}, compact model": scores["compact"],
+        f"{part} {name}{note}": scores if "interval" in scores else None,
+        f"{part} F1{note}, from plain text": scores.get(PLAIN_TEXT),
+        f"{part} {name}{note}, compact model": scores.get("compact"),
         f"{part} {name}{note}, with the overlap": scores.get(WITH_OVERLAP),
         f"Dev {name}{note}": None if scores.get("folds") else scores.get("dev"),
     }
     bound = "a lower bound" * bool(scores.get(LOWER_BOUND))
     lines = {title: described(x.get("interval"), target, bound) for title, x in parts.items() if x}
-    if teacher := scores.get(TEACHER):
+    if "interval" in (teacher := scores.get(TEACHER, {})):
         lines[f"{part} {name}{note}, the teacher"] = described(teacher["interval"], target)
     return lines
 
@@ -103,5 +103,5 @@ def table(scores: dict[str, Any], target: Target) -> list[str]:
 
 
 def aligned(lines: dict[str, str]) -> list[str]:
-    width = max(map(len, lines)) + 1
+    width = max(map(len, lines), default=0) + 1
     return [f"{title + ':':<{width}} {score}" for title, score in lines.items()]

@@ -6,6 +6,7 @@ import pickle
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import IO
@@ -16,17 +17,19 @@ from spacy.tokens import Doc
 
 from ...base import progress
 from ...corpus import junk
-from ...corpus.raw import Record
+from ...corpus.raw import Record, read_docs
 from ...corpus.sentences import sentences
 from ...learning.teach.run import GOLD
 from ...pipeline import confidence
 from ..bulk.tagging import Tagged, Tagging, batches
 from .pool import MAX_TOKENS, NEAR, Candidate, Pool, likeness_key, word_pairs
+from .start import worth_of_words
 
 MAX_SUGGESTIONS = 100_000
 _SHORTLIST, _MIN_SHORTLIST = 10, 2000  # candidates for each suggestion, and in all
 _REPEAT = 0.5  # what is left of a word's worth, each time that it has been chosen for its doubt
 _DOUBTED = 0.1
+_NO_MODEL = "It has matches, names or other words that the sentences before it lack."
 
 
 class Seen:
@@ -50,7 +53,7 @@ class Seen:
 def suggest(
     tagging: Tagging, records: Iterable[Record], n: int, labelled: Sequence[Doc] = ()
 ) -> list[Tagged]:
-    """Up to n sentences, best first. `tagging` must ask for confidences."""
+    """Up to n sentences, best first. If `tagging` asks for no confidences, it is untrained."""
     known, seen = set(), Seen()
     for doc in labelled:
         words, spaces = doc.to_array(["LOWER", "IS_SPACE"]).T  # type: ignore[arg-type]
@@ -59,12 +62,13 @@ def suggest(
             known.add(likeness_key(span.text))
             seen.add(words[span.start : span.end][spaces[span.start : span.end] == 0])
     name, split_lines = attrgetter("name", "split_lines")(tagging.loaded()[1])
+    doubts = partial(_doubts, name=name) if tagging.confidence else worth_of_words
     with tempfile.TemporaryFile() as spool:  # the input may be a pipe, and is needed twice
         sample = junk.sample(_spooled_lines(records, spool))
         pool = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), known, junk.Junk(sample), split_lines)
         read = ((batch, list(tagging.docs(batch))) for batch in _read_back(spool))
         for batch, docs in progress.count(read, "Reading", lambda x: sum(map(len, x[1])), "words"):
-            pool.add(batch, docs, np.concatenate([_doubts(doc, name) for doc in docs]))
+            pool.add(batch, docs, np.concatenate(list(map(doubts, docs))))
     chosen = list(itertools.islice(_varied(list(pool), seen), n))
     progress.say(f"Chose {len(chosen):,} of {pool.n_sentences:,} sentences")
     if len(chosen) < n:
@@ -76,7 +80,7 @@ def suggest(
     found = []
     for batch in batches(alone):
         for record, doc in zip(batch, tagging.docs(batch), strict=True):
-            record.fields["reason"] = _reason(doc, _confidences(doc, name).tokens)
+            record.fields["reason"] = _reason(doc, name) if tagging.confidence else _NO_MODEL
         found += tagging.tag(batch)
     return found
 
@@ -128,7 +132,8 @@ def _varied(candidates: list[Candidate], seen: Seen) -> Iterator[tuple[float, Ca
             yield worth, candidate
 
 
-def _reason(doc: Doc, confidences: np.ndarray) -> str:
+def _reason(doc: Doc, name: str) -> str:
+    confidences = _confidences(doc, name).tokens
     worst = [i for i in np.argsort(confidences)[:3].tolist() if confidences[i] < 1 - _DOUBTED]
     if not worst:
         return "The model is fairly sure of this sentence, but of no other less."
@@ -143,6 +148,6 @@ def training_files(nlp: Language) -> list[Path]:
     # In the workflow, paths start at the folder that holds training/NAME/model-best.
     for root in [Path(), *(Path(nlp.path).absolute().parents[2:3] if nlp.path else ())]:
         named = [root / x for x in (train, train / GOLD, dev, dev.with_name("test.spacy"))]
-        if found := [path for path in named if path.is_file()]:
+        if found := [path for path in named if path.is_file() and any(read_docs(path))]:
             return list(dict.fromkeys(found))
     return []

@@ -44,6 +44,7 @@ class Run(NamedTuple):
     checks: Mapping[str, Any] = {}  # the learning curve and the suspect labels
     suspects_file: Path | None = None
     log: Path | None = None  # the JSONL file of spaCy's console logger
+    rules: Sequence[str] = ()  # lines on them
 
 
 def write_report(

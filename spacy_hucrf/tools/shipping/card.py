@@ -16,6 +16,10 @@ _HASHED = (
     "entries, with every digit read as 0. The hash has no secret, so anyone can test whether a "
     "guessed word, such as a name or an e-mail address, was there, and see how it is tagged."
 )
+_RULES = (
+    "It holds its rules too: terms as such hashes, with their digits, and regular expressions and "
+    "token patterns in clear."
+)
 
 
 def model_card(nlp: Language) -> str:
@@ -47,6 +51,7 @@ def model_card(nlp: Language) -> str:
         _text(meta.get("notes", "")),
         "## What it holds of that text",
         _HASHED,
+        _RULES * any(tagger.rules for tagger in taggers_of(nlp).values()),
         "Other components keep what they store, such as a ruler's patterns, in clear."
         * (len(taggers_of(nlp)) < len(nlp.components)),
     ]

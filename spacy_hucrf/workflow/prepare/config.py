@@ -1,17 +1,24 @@
 """Fits a preset from configs/ to a run: its language, target, files and number of steps."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from thinc.api import Config
 
 from ...base.configs import read_config, save_config
 from ...base.errors import HucrfError
 from ...corpus.labelled.feature_columns import feature_columns
+from ...learning.model_labels import gold_repeats
 from ...learning.pretrain.config import read_tagger_config
 from ...learning.recipe import Recipe, config_for
+from ...learning.rules.mixing import RULED_EPOCHS, RULED_MIN_TOKENS, mixed
 from ...learning.sections import SECTION
 from ...learning.teach.settings import OWN_STUDENT, SELF, STUDENT_EPOCHS
+from ...learning.teach.teachers import pipeline_folder
 from ...model.features.templates import Template, attributes_of, is_word_table_attribute
+from ...model.hub.model import find_model
 from ...model.targets import TARGETS
 from ...pipeline.saving import WITHOUT_WORDS
 from ...pipeline.tagger import COMPONENT
@@ -21,6 +28,7 @@ from ..layout import Training
 from ..settings import TOKENIZERS, Settings
 from ..typed import UPGRADE
 from .data import FEW_TOKENS, docs_in
+from .rules import compiled_rules
 
 GAUSSIAN = 0.01  # the paper's variance of 1e-4
 
@@ -71,13 +79,15 @@ def fitted_config(s: Settings) -> Config:
     if s.tokenizer:
         config["nlp"]["tokenizer"] = dict(TOKENIZERS[s.tokenizer])
     config["paths"] |= {
-        "train": str(s.part("train")),
+        "train": str(s.mixed if s.spreads_rules else s.part("train")),
         "dev": str(s.part("dev")),
         "theta": str(s.theta) if s.objective else None,
         "clusters": str(s.clusters) if s.method else None,
     }
     initialize = config["initialize"]["components"].setdefault(COMPONENT, {})
     initialize |= {"theta": "${paths.theta}", "clusters": "${paths.clusters}"}
+    if s.rules:
+        config["paths"]["rules"], initialize["rules"] = str(s.rule_list), "${paths.rules}"
     if s.subwords:
         config["paths"]["subwords"], initialize["subwords"] = s.subwords, "${paths.subwords}"
 
@@ -101,18 +111,49 @@ def fitted_config(s: Settings) -> Config:
 def write_config(s: Settings, config: Config) -> None:
     """Write a complete config, which `spacy train` can also run on its own."""
     config["system"]["seed"] = _seed(s, is_last=not s.teaches)
-    _write(s, Recipe(config), s.alone, s.summary.lengths)
+    _write(s, _with_rules(s, Recipe(config)), s.alone, _lengths(s))
 
 
 def own_recipe(s: Settings) -> Recipe:
-    """That of the model which learns from the labels alone."""
-    return Recipe(read_config(s.config, interpolate=False))
+    """That of the model which has no teacher."""
+    return _with_rules(s, Recipe(read_config(s.config, interpolate=False)))
 
 
 def teacher_recipe(s: Settings) -> Recipe:
     """The same model over the teacher's layers, which leave θ and vectors nothing to add."""
     recipe = own_recipe(s).initialized(theta=None, clusters=None, subwords=None)
-    return recipe.over_layers(s.teacher, s.layers).seeded(_seed(s, is_last=not s.teaches))
+    recipe = recipe.over_layers(s.teacher, s.layers).seeded(_seed(s, is_last=not s.teaches))
+    return _with_rules(s, recipe)
+
+
+def _with_rules(s: Settings, recipe: Recipe) -> Recipe:
+    """It also learns from the text that they have labelled, of which there is much."""
+    if not s.spreads_rules:
+        return recipe
+    read = cache(lambda: (compiled_rules(s), docs_in(s.ruled)))
+    recipe = replace(recipe, epochs=RULED_EPOCHS, min_tokens=RULED_MIN_TOKENS)
+    return replace(recipe, mix=lambda labelled: mixed(*read(), labelled))
+
+
+def _lengths(s: Settings) -> list[int]:
+    """Of the Docs that the first model learns from."""
+    if not s.spreads_rules:
+        return s.summary.lengths
+    ruled, labelled = docs_in(s.rule_text), docs_in(s.part("train"))
+    return list(map(len, ruled + labelled * gold_repeats(ruled, labelled)))
+
+
+def named_inputs(config: Config) -> tuple[list[str], list[Path]]:
+    """What a config takes from outside: the fingerprints of transformers, and files."""
+    vectors, given = config["initialize"]["vectors"], config["initialize"]["components"][COMPONENT]
+    encoder = config["components"][COMPONENT].get("encoder") or {}
+    models = [x for x in (given.get("subwords"), encoder.get("model")) if isinstance(x, str)]
+    files = [
+        *map(given.get, ("clusters", "theta", "rules")),
+        *(given.get("lexicons") or {}).values(),
+    ]
+    paths = [*map(Path, filter(None, files)), *([pipeline_folder(vectors)] if vectors else [])]
+    return [find_model(name, "subwords").fingerprint for name in models], paths
 
 
 def student_recipe(s: Settings) -> Recipe:
@@ -126,7 +167,7 @@ def student_recipe(s: Settings) -> Recipe:
 
 
 def write_teacher_config(s: Settings) -> None:
-    _write(s, teacher_recipe(s), s.over_layers, s.summary.lengths)
+    _write(s, teacher_recipe(s), s.over_layers, _lengths(s))
 
 
 def write_student_config(s: Settings) -> None:

@@ -23,11 +23,12 @@ from ...corpus.labelled.report import label_counts
 from ...corpus.labelled.split import pieces
 from ...corpus.named import CORPORA, PARTS, load_named
 from ...corpus.raw import read_docs, read_documents
+from ...corpus.rules import read_rules
 from ...corpus.sentences import sentences
 from ...model.features.token_attributes import read_given, unannotated
 from ...model.scheme import check_size
 from ...model.spelling import normalise
-from ...model.targets import Target
+from ...model.targets import ANNOTATED_LABELS, Target
 from ...tools.judge.folds import can_fold, pieces_for
 from ...tools.judge.unseen import Unseen, unseen
 from ..settings import SUMMARY, Settings, Summary
@@ -60,7 +61,7 @@ def own_text(s: Settings) -> list[Path]:
     """
     text, summary = s.part("text"), s.summary
     size = _LETTERS_A_TOKEN * sum(summary.lengths)
-    if summary.cross_validated and s.raw and _has_other_text(s, size):
+    if not size or (summary.cross_validated and s.raw and _has_other_text(s, size)):
         return []
     return [text, text.with_suffix(".txt")] if s.corpus == "starter" else [text]
 
@@ -80,7 +81,7 @@ def withheld(s: Settings, own: Sequence[Path]) -> Withheld | None:
     Folds are drawn from the raw text that will be tagged, so theirs stays, and new labels leave θ
     as it is. A dev part that we split off is one more fold.
     """
-    if not (s.raw and (s.dev or own)):
+    if not (s.raw and (s.dev or own or (s.test and not s.train))):
         return None
     scored = filter(Path.exists, map(s.part, PARTS[1:]))
     return Withheld(chain.from_iterable(map(read_docs, scored)), read_docs(s.part("train")))
@@ -110,6 +111,16 @@ def check_annotation(s: Settings, names: list[str]) -> None:
 def prepare(s: Settings) -> None:
     read = _read(s)
     every = [doc for labelled in read.values() for doc in labelled.docs]
+    of_rules = {rule.label for rule in read_rules(Path(s.rules))} if s.rules else set()
+    if of_rules - (marked := label_counts(every, s.target)).keys():
+        for doc in every:  # whose O then says nothing of the rules' other labels
+            doc.user_data.setdefault(ANNOTATED_LABELS, sorted(marked))
+    if "train" not in read:
+        check_size(len(of_rules), s.target.spans)
+        given = {part: labelled.docs for part, labelled in read.items()}
+        summary = Summary([], sorted(of_rules), has_dev="dev" in read)
+        _write(s, {"train": [], "dev": []} | given, summary, [])
+        return
     own = read["train"].docs
     n_distinct = cache(partial(_distinct_tokens, own if "test" in read else every))
     is_small = "test" not in read and n_distinct() < FEW_TOKENS
@@ -123,7 +134,7 @@ def prepare(s: Settings) -> None:
             f"The training part has no {s.target} labels. Check --vars.target, label more "
             "data, or name the column with --vars.convert tag-column=N."
         )
-    check_size(len(labels), s.target.spans)
+    check_size(len(labels := sorted({*labels, *of_rules})), s.target.spans)
     templated = "dev" not in read and sum(map(len, own)) >= _TEMPLATED * n_distinct()
     refitted = cross_validated or bool(templated and s.folds and can_fold(parts["train"]))
     if refitted:
@@ -133,6 +144,12 @@ def prepare(s: Settings) -> None:
     lengths = [len(doc) for doc in parts["train"]]
     summary = Summary(lengths, labels, said, cross_validated, refitted, templated)
     parts |= {f"{part}-rest": rest.docs for part, rest in rests.items() if rest.n_left_out}
+    _write(s, parts, summary, list(read.values()) if cross_validated else [read["train"]])
+
+
+def _write(
+    s: Settings, parts: dict[str, list[Doc]], summary: Summary, audited: list[Labelled]
+) -> None:
     # The text is kept apart from its labels, so that new labels leave the clusters as they are.
     parts["text"] = [unannotated(doc) for doc in parts["train"]]
     with atomic(s.parts) as draft:
@@ -140,7 +157,6 @@ def prepare(s: Settings) -> None:
             write_docs(docs, draft / s.part(part).name)
         (draft / SUMMARY).write_text(json.dumps(summary._asdict()))
         if s.folds:
-            audited = list(read.values()) if cross_validated else [read["train"]]
             (draft / _PLACES).write_text(json.dumps(_places(audited, s.target)))
         if s.corpus == "starter":
             text = "\n".join(starter.raw_lines())  # read together with the user's raw text

@@ -7,12 +7,14 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ...base import progress
+from ...base.batches import batched
 from ...base.errors import HucrfError
 from ...base.records import read_record, write_record
 from ...corpus.language import Tokenizing, blank
-from ...corpus.raw import read_docs
+from ...corpus.raw import read_docs, read_documents
 from ...corpus.sentences import sentences
 from ...learning.recipe import PRESETS
+from ...learning.teach.choose import Sieve
 from ...model.text import fit
 from ...model.text.absent import takes_text
 from ..settings import TOKENIZERS, Settings
@@ -20,6 +22,7 @@ from . import data
 
 _FOR_REQUESTS = "slots"
 _REQUEST = 20  # tokens, which nine in ten requests do not pass
+_RAW_TOKENS = 20_000  # that stand for the data, if none is labelled
 _FITS = 0.9  # of the data's tokens: a tokenizer that gives so many is not replaced
 _BETTER = 0.05  # by which another must beat it
 
@@ -33,8 +36,8 @@ def prepare(s: Settings) -> None:
     """Write the labelled data, and what suits it."""
     data.prepare(s)
     docs = [doc for doc in read_docs(s.part("train")) if len(doc)]
-    chosen = _presets(s)[-1] if _are_requests(docs) else s
-    chosen = _with_tokenizer(chosen, fit.Sample(docs))
+    chosen = _presets(s)[-1] if _are_requests(docs or _first_raw_docs(s)) else s
+    chosen = _with_tokenizer(chosen, fit.Sample(docs)) if docs else chosen
     if chosen.tokenizing != s.tokenizing:  # which cuts any part that has no tokens of its own
         with progress.shown(False):
             data.prepare(chosen)
@@ -57,6 +60,14 @@ def _presets(s: Settings) -> list[Settings]:
         if ours.split() == theirs.split():
             return [s, other]
     return [s]
+
+
+def _first_raw_docs(s: Settings) -> list[Doc]:
+    sieve = Sieve(blank(s.tokenizing), [], [])
+    docs = filter(len, map(sieve.tokenised, read_documents(s.raw_text, s.raw_encoding)))
+    if not (first := next(batched(docs, len, _RAW_TOKENS), None)):
+        raise HucrfError(f"{s.raw} holds no text. Check --vars.raw.")
+    return first
 
 
 def _are_requests(docs: list[Doc]) -> bool:

@@ -5,20 +5,23 @@ from pathlib import Path
 
 from ...base import progress
 from ...base.errors import HucrfError
-from ...learning.teach.run import Lesson, NoText
+from ...learning.teach.run import Lesson, NoText, Ruled
 from ...learning.teach.settings import SELF, TeachSettings
 from ...model.hub.model import PREFIX, require
 from ..settings import Settings
 from ..variables import AUTO, NO_TEACHER
 from .data import FEW_TOKENS
+from .rules import compiled_rules
 
 
 def lesson(s: Settings) -> Lesson:
     settings = TeachSettings(
         s.teacher, s.target, s.lang, s.teacher_words, s.teacher_labels, s.raw_encoding, s.seed
     )
-    parts = s.part("train"), s.part("dev"), s.part("test") if s.part("test").exists() else None
-    return Lesson(settings, s.raw_text, *parts, s.alone.model, s.tokenizing, s.over_layers.model)
+    train, dev = s.part("train") if s.summary.lengths else None, s.dev_part
+    ruled = Ruled(compiled_rules(s), s.rule_list, s.ruled) if s.rules else None
+    given = train, dev, s.test_part, s.alone.model, s.tokenizing, s.over_layers.model, ruled
+    return Lesson(settings, s.raw_text, *given)
 
 
 def with_teacher_checked(s: Settings, teaches_itself: bool, given: list[str]) -> Settings:
@@ -28,7 +31,7 @@ def with_teacher_checked(s: Settings, teaches_itself: bool, given: list[str]) ->
     """
     chosen = s
     if s.teacher == AUTO:
-        pays = s.raw and sum(s.summary.lengths) < FEW_TOKENS and teaches_itself
+        pays = s.raw and 0 < sum(s.summary.lengths) < FEW_TOKENS and teaches_itself
         chosen = replace(s, teacher=SELF if pays and not given else NO_TEACHER)
     elif s.teacher.startswith(PREFIX):
         require("teacher", s.teacher)

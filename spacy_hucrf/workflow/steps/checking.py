@@ -16,9 +16,10 @@ from ...base.outputs import atomic
 from ...base.records import write_record
 from ...corpus.known import KnownText
 from ...corpus.sentences import sentences
+from ...learning.model_labels import gold_repeats
 from ...learning.recipe import Recipe
 from ...learning.teach.run import TAUGHT
-from ...learning.teach.student import gold_repeats, relabelled
+from ...learning.teach.teacher import relabelled
 from ...tools.judge.curve import LearningCurve, for_all_labels
 from ...tools.judge.folds import Fold, Folds, can_fold, pieces_for
 from ...tools.judge.scores import GOLD_TOKENS, PLAIN_TEXT, TEACHER, Evaluation
@@ -36,8 +37,8 @@ _QUICK_FOLDS = 3  # where the score is not cross-validated
 
 def check(s: Settings) -> None:
     """Cross-validate. With few labels and no test file, then train on all the labels"""
-    if not s.folds:
-        progress.say("Nothing to do: --vars.folds is 0.")
+    if not (s.folds and s.summary.lengths):
+        progress.say(f"Nothing to do: {'there are no labels' if s.folds else '--vars.folds is 0'}.")
         with keeping_edits(s, [s.suspects]):
             s.suspects.unlink(missing_ok=True)
         return

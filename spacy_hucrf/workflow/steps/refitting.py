@@ -8,10 +8,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...base import progress
+from ...learning.model_labels import gold_repeats
 from ...learning.recipe import Recipe
 from ...learning.teach.run import TAUGHT
 from ...learning.teach.settings import SELF
-from ...learning.teach.student import gold_repeats, relabelled
+from ...learning.teach.teacher import relabelled
 from ...learning.training import tagger_of
 from ...tools.judge.scores import TEACHER
 from ...tools.shipping.metadata import SCORED_ON

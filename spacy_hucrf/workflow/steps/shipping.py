@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
+
 from ...base import progress
 from ...base.batches import batched
 from ...base.errors import HucrfError
@@ -41,9 +43,11 @@ def _measure(s: Settings, results: Results) -> dict[str, Any]:
     def scored_on(path: Path) -> dict[str, Any]:
         return scores.on_gold_tokens(nlp, s.target, models.read_references(nlp, path, s.target))
 
-    found: dict[str, Any] = {"dev": scored_on(scored_part(s, "dev"))}
+    found: dict[str, Any] = {"dev": s.dev_part and scored_on(scored_part(s, "dev"))}
     if results.folds:
         return results.checks["scores"] | {scores.LOWER_BOUND: bool(results.lacking)} | found
+    if not s.test_part:
+        return found | {"speed": _speed(s, nlp)}
     if results.unfitted != s.model:
         nlp, tagger = models.load(s.model, component=COMPONENT)
     if (test := scored_part(s, "test")) != s.part("test"):
@@ -52,16 +56,23 @@ def _measure(s: Settings, results: Results) -> dict[str, Any]:
 
 
 def _measure_teacher(s: Settings, results: Results) -> dict[str, Any]:
-    """Its speed is that on a sample of text whose layers it must compute."""
     nlp, tagger = models.load(s.teacher_model, component=COMPONENT)
-    docs = models.read_references(nlp, scored_part(s, "dev" if results.folds else "test"), s.target)
-    scores.on_gold_tokens(nlp, s.target, [docs[0][:_WARM_UP].as_doc()])
-    sample = next(batched((doc[:_TIMED].as_doc() for doc in docs), len, _TIMED))
-    speed = scores.on_gold_tokens(nlp, s.target, sample)["speed"]
+    speed = {"speed": _speed(s, nlp)}  # before it may take its layers from the cache
     if results.folds:
-        return results.checks["scores"][scores.TEACHER] | {"speed": speed}
+        return results.checks["scores"][scores.TEACHER] | speed
+    if not s.test_part:
+        return speed
     tagger.keep_layers()
-    return scores.on_gold_tokens(nlp, s.target, docs) | {"speed": speed}
+    docs = models.read_references(nlp, scored_part(s, "test"), s.target)
+    return scores.on_gold_tokens(nlp, s.target, docs) | speed
+
+
+def _speed(s: Settings, nlp: Language) -> float:
+    """In words a second, on a sample."""
+    docs = models.read_references(nlp, s.shown_part, s.target)
+    sample = next(batched((doc[:_TIMED].as_doc() for doc in docs), len, _TIMED))
+    models.tagged(nlp, [docs[0][:_WARM_UP].as_doc()])
+    return scores.on_gold_tokens(nlp, s.target, sample)["speed"]
 
 
 def package(s: Settings) -> None:
@@ -72,6 +83,7 @@ def package(s: Settings) -> None:
         evaluate(replace(s, force=False))
 
     def write() -> None:
+        found = read_record(s.metrics)
         build_wheel(
             models.load_pipeline(s.model),
             s.wheel.parent,
@@ -79,7 +91,7 @@ def package(s: Settings) -> None:
             s.version,
             s.code_file,
             bundle=s.bundle,
-            scores=lambda: read_record(s.metrics)["compact"],
+            scores=(lambda: found["compact"]) if "compact" in found else None,
             scored_on=results.scored_on(),
         )
 

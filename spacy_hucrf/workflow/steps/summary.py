@@ -28,10 +28,11 @@ from ..variables import NO_TEACHER
 _EXAMPLE_TOKENS = 14
 
 
-def summary(s: Settings, results: Results, nlp: Language) -> list[str]:
-    part = "dev" if results.folds else "test"
-    docs = models.read_references(nlp, s.part(part), s.target)[:200]
-    origin = "the test part" if part == "test" else "your labels"
+def summary(s: Settings, results: Results, nlp: Language, of_rules: list[str]) -> list[str]:
+    docs = models.read_references(nlp, s.shown_part, s.target)[:200]
+    origin = "the test part" if s.test_part else "your labels" if s.dev_part else "your text"
+    if not (s.test_part or s.dev_part):
+        docs = [example.predicted for example in models.tagged(nlp, docs)]
     curve = results.checks.get("curve")
     spans = [s for d in docs for s in given_sentences(d)]
     example = min(spans, key=lambda span: (not span.ents, abs(len(span) - _EXAMPLE_TOKENS)))
@@ -60,6 +61,7 @@ def summary(s: Settings, results: Results, nlp: Language) -> list[str]:
         *teaching,
         *table(scores := read_record(s.metrics), s.target),
         *filter(None, [results.method_of_scoring(), curve and verdict(curve)]),
+        *of_rules,
         *_about_the_teacher(s, scores),
         *[synthetic] * s.synthetic,
         *(f"Warning: {caution}" for caution in s.summary.cautions),
@@ -122,8 +124,7 @@ def _next_commands(s: Settings, from_text: bool, is_audited: bool) -> list[str]:
     audited = f" ({s.suspects} has this run's list)" if is_audited else ""
     return [
         f"Next, in {Path.cwd()}{'' if text == s.raw else f', with your own {text}'}:",
-        f"Find slips in the labels{audited}:",
-        audit,
+        *[f"Find slips in the labels{audited}:", audit] * bool(s.summary.lengths),
         "Pick the sentences most worth labelling next:",
         line("suggest", s.model, text, "to-label.jsonl", n=100, encoding=encoding),
         "Tag the text:",

@@ -14,24 +14,25 @@ from ...base.outputs import atomic, withdrawn
 from ...corpus.named import CORPORA
 from ...learning import training
 from ...learning.scores.tally import Tally
-from ...learning.teach.teachers import pipeline_folder
 from ...model.credits import LABELLED_DATA, add_credit, borrowed, credit_teacher, pipeline_credit
-from ...model.hub.model import find_model
+from ...model.predictor import USUAL_TEMPERATURE
 from ...pipeline.saving import save_pipeline
-from ...pipeline.tagger import COMPONENT
 from ...tools import models
 from ..layout import Training
-from ..prepare.config import write_student_config, write_teacher_config
+from ..prepare.config import named_inputs, write_student_config, write_teacher_config
 from ..prepare.data import docs_in
 from ..prepare.teacher import lesson
 from ..publish import publish
 from ..results import Results
 from ..settings import Settings
 from ..variables import NO_TEACHER
+from .ruling import label_with_rules
 
 
 def train(s: Settings) -> None:
     """Train and calibrate training/NAME/model-best"""
+    if s.spreads_rules:
+        label_with_rules(s)
     # A student that is still up to date stays in its place.
     if _train(s, "train", s.alone) or not (s.teaches or s.summary.refitted):
         publish(s, s.alone.model, s.model)
@@ -58,18 +59,11 @@ def teach(s: Settings) -> None:
 def _train(s: Settings, step: str, files: Training) -> bool:
     config = read_config(files.config)
     labels, dev = (Path(config["paths"][part]) for part in ("train", "dev"))
-    vectors, given = config["initialize"]["vectors"], config["initialize"]["components"][COMPONENT]
-    encoder = config["components"][COMPONENT].get("encoder") or {}
-    outside = [x for x in (given.get("subwords"), encoder.get("model")) if isinstance(x, str)]
-    named = [
-        *(Path(given[name]) for name in ("clusters", "theta") if given.get(name)),
-        pipeline_folder(vectors) if vectors else None,
-        *map(Path, (given.get("lexicons") or {}).values()),
-    ]
+    outside, named = named_inputs(config)
     return s.stamps.run(
         step,
         lambda: _write_model(s, files, labels, dev),
-        values=(s.synthetic, [find_model(name, "subwords").fingerprint for name in outside]),
+        values=(s.synthetic, outside),
         inputs=[files.config, labels, dev, s.code_file, *named],
         outputs=[files.model, files.log],
     )
@@ -82,8 +76,10 @@ def _write_model(s: Settings, files: Training, labels: Path, dev: Path) -> None:
     # spaCy writes over no log.
     with withdrawn(files.log), show_validation_error(files.config, hint_fill=False):
         nlp = training.train(config, docs_in(labels), docs_in(dev))
-    docs = models.calibrate(nlp, training.tagger_of(nlp), dev)
-    if s.teacher != NO_TEACHER:
+    if not s.dev_part:
+        training.tagger_of(nlp).crf.temperature = USUAL_TEMPERATURE
+    docs = models.calibrate(nlp, training.tagger_of(nlp), dev) if s.dev_part else []
+    if docs and s.teacher != NO_TEACHER:
         nlp.meta["dev_interval"] = Tally(models.tagged(nlp, docs), s.target).score()._asdict()
     save_model(s, nlp, files.model, is_taught=files == s.student)
 

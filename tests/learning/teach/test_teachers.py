@@ -17,8 +17,7 @@ from spacy_hucrf.learning.teach import memory
 from spacy_hucrf.learning.teach.teachers import SURE
 from spacy_hucrf.learning.teach.transformer import LayersTeacher
 from spacy_hucrf.model.hub.network import Network
-from spacy_hucrf.model.targets import TARGETS
-from spacy_hucrf.pipeline.gold import ANNOTATED_LABELS
+from spacy_hucrf.model.targets import ANNOTATED_LABELS, TARGETS
 from spacy_hucrf.pipeline.reader import create_reader
 
 RAW = ["today Ann flew to Rome", "so Cy likes tea", "then we met Bo Lind in San Jose"]

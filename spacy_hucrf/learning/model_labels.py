@@ -1,39 +1,27 @@
-"""What a student learns from: a teacher's labels, and the user's own."""
+"""How text that a teacher or rules have labelled is put together with the user's own."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...model.features.token_attributes import unannotated
-from ...model.features.words import MIN_COUNT
-from ...pipeline.gold import RARE_TOKENS
-from ..training import tagger_of
-from .teacher import run_pipeline
+from ..model.features.words import MIN_COUNT
+from ..pipeline.gold import RARE_TOKENS
 
 GOLD_SHARE = 1 / 8  # of the teacher's tokens, that the gold ones are repeated to reach
 MAX_REPEATS = 8
 
 
 def gold_repeats(taught: Sequence[Doc], labelled: Sequence[Doc]) -> int:
-    repeats = round(GOLD_SHARE * sum(map(len, taught)) / sum(map(len, labelled)))
+    repeats = round(GOLD_SHARE * sum(map(len, taught)) / max(sum(map(len, labelled)), 1))
     return min(max(repeats, 1), MAX_REPEATS)
-
-
-def relabelled(teacher: Language, taught: list[Doc], labelled: Sequence[Doc]) -> list[Doc]:
-    """Copies with the labels of a pipeline of ours, which has learned from `labelled`."""
-    target = tagger_of(teacher).target
-    docs = list(map(target.write, map(unannotated, taught), run_pipeline(teacher, taught, target)))
-    mark_rare_tokens(docs, labelled)
-    return docs
 
 
 def mark_rare_tokens(taught: Sequence[Doc], labelled: Sequence[Doc]) -> None:
     """A student must not remember the words that are rare in `taught`, and not in `labelled`."""
     words = np.concatenate([doc.to_array("ORTH") for doc in taught])
     _, places, counts = np.unique(words, return_inverse=True, return_counts=True)
-    known = np.concatenate([doc.to_array("ORTH") for doc in labelled])
+    known = np.concatenate([words[:0], *(doc.to_array("ORTH") for doc in labelled)])
     is_rare = (counts[places] < MIN_COUNT) & ~np.isin(words, known)
     ends = np.cumsum(list(map(len, taught)))
     for doc, own in zip(taught, np.split(is_rare, ends[:-1]), strict=True):

@@ -1,0 +1,33 @@
+"""Puts the labels that come from rules together with the user's own, which win."""
+
+from collections.abc import Sequence
+
+from spacy.tokens import Doc
+
+from ...model.rules.matcher import SILENT, Rules
+from ...pipeline.rules import overruled, tokens_within
+from ..model_labels import gold_repeats, mark_rare_tokens
+from .text import Labelling
+
+RULED_EPOCHS, RULED_MIN_TOKENS = 3, 300_000
+
+
+def beside(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
+    """Copies of `ruled`, in which the matches that `labelled` overrules are unknown."""
+    found, labelling = overruled(rules, labelled).find_in(ruled), Labelling(ruled)
+    labelling.forget(tokens_within(*found.where(found.label == SILENT)[:2])[0])
+    mark_rare_tokens(docs := labelling.docs(), labelled)
+    return docs
+
+
+def mixed(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
+    """All that a model of the rules and the labels learns from."""
+    return [*beside(rules, ruled, labelled), *[*labelled] * gold_repeats(ruled, labelled)]
+
+
+def with_matches(rules: Rules, taught: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
+    """Copies of a teacher's Docs, in which the rules override it."""
+    found, labelling = overruled(rules, labelled).find_in(taught), Labelling(taught)
+    found = found.where(found.label != SILENT)
+    labelling.mark(found.first, found.stop, [rules.labels[label] for label in found.label])
+    return labelling.docs()
