@@ -20,6 +20,8 @@ _UPOS = "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCON
 UPOS = frozenset(_UPOS.split())
 # In a reference's user data: the only labels that it is annotated for.
 ANNOTATED_LABELS = "hucrf_annotated_labels"
+# There too: the only labels that it is evidence on, where rules have others. Its O still trains.
+SCORED_LABELS = "hucrf_scored_labels"
 Tags = list[str | None]  # one a token, in IOB2 for entities. None is unknown.
 Run = tuple[int, int, int, int, int]  # a Mark with its label's key, its first token and its stop
 

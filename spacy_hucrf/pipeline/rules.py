@@ -13,7 +13,7 @@ from ..model.features.featurizer import Tokens
 from ..model.predictor import Constraint
 from ..model.rules.matcher import SILENT, Matches, Rules
 from ..model.scheme import Scheme
-from ..model.targets import ANNOTATED_LABELS, ENTS
+from ..model.targets import ANNOTATED_LABELS, ENTS, SCORED_LABELS
 from .gold import joined, read_reference
 
 _BATCH_TOKENS = 50_000
@@ -99,6 +99,7 @@ def _judged(rules: Rules, docs: list[Doc], spans_key: str | None) -> tuple[np.nd
     is_outside = ~any_within(gold.labels != 0, first, stop)
     speak = (found.label != SILENT) & ~any_within(~gold.known, first, stop)
     for i in np.flatnonzero(speak & is_outside):
-        marked = docs[np.searchsorted(edges, first[i], "right")].user_data.get(ANNOTATED_LABELS)
+        own = docs[np.searchsorted(edges, first[i], "right")].user_data
+        marked = own.get(ANNOTATED_LABELS, own.get(SCORED_LABELS))
         speak[i] = marked is None or rules.labels[found.label[i]] in marked
     return *found.where(speak), agrees[speak], is_outside[speak], np.unique(gold.labels)

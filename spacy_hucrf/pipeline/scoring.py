@@ -6,12 +6,12 @@ from typing import Any
 
 from spacy.training import Example
 
-from ..model.targets import ANNOTATED_LABELS
+from ..model.targets import SCORED_LABELS
 
 
 def on_marked_labels(example: Example) -> Example:
     """Without the entities that its reference is not annotated for, which cannot be judged."""
-    marked, doc = example.reference.user_data.get(ANNOTATED_LABELS), example.predicted
+    marked, doc = example.reference.user_data.get(SCORED_LABELS), example.predicted
     if marked is None or all(ent.label_ in marked for ent in doc.ents):
         return example
     doc = doc.copy()

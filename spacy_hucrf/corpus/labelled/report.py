@@ -83,5 +83,6 @@ class Report:
 
 def label_counts(docs: Sequence[Doc], target: Target) -> Counter[str]:
     report = Report()
-    report.count(docs, target)
+    if docs:
+        report.count(docs, target)
     return report.labels

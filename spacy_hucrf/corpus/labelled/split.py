@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span
 
 from ...base.errors import HucrfError
 from ...model.features.token_attributes import stored_extensions, stored_values, write_extension
-from ...model.targets import ANNOTATED_LABELS
+from ...model.targets import ANNOTATED_LABELS, SCORED_LABELS
 from ..copies import group_copies
 from ..sentences import by_stops_alone, sentences
 
@@ -98,8 +98,8 @@ def as_doc(span: Span) -> Doc:
     for name in stored_extensions(doc):
         write_extension(piece, name, stored_values(span, name))
     piece.has_unknown_spaces = doc.has_unknown_spaces
-    if ANNOTATED_LABELS in doc.user_data:
-        piece.user_data[ANNOTATED_LABELS] = doc.user_data[ANNOTATED_LABELS]
+    for name in doc.user_data.keys() & {ANNOTATED_LABELS, SCORED_LABELS}:
+        piece.user_data[name] = doc.user_data[name]
     for key, group in doc.spans.items():
         inside = (s for s in group if start <= s.start and s.end <= end)
         piece.spans[key] = [Span(piece, s.start - start, s.end - start, s.label) for s in inside]

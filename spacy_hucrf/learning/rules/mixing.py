@@ -22,11 +22,17 @@ def beside(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[
 
 def mixed(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
     """All that a model of the rules and the labels learns from."""
-    return [*beside(rules, ruled, labelled), *[*labelled] * gold_repeats(ruled, labelled)]
+    return [*beside(rules, ruled, labelled), *repeated(rules, ruled, labelled)]
+
+
+def repeated(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
+    """The labelled Docs, with the matches of any label that they do not mark."""
+    completed = with_matches(rules, labelled, labelled) if labelled else []
+    return completed * gold_repeats(ruled, labelled)
 
 
 def with_matches(rules: Rules, taught: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
-    """Copies of a teacher's Docs, in which the rules override it."""
+    """Copies of `taught`, with every match marked that `labelled` does not overrule."""
     found, labelling = overruled(rules, labelled).find_in(taught), Labelling(taught)
     found = found.where(found.label != SILENT)
     labelling.mark(found.first, found.stop, [rules.labels[label] for label in found.label])

@@ -28,7 +28,7 @@ from ...corpus.sentences import sentences
 from ...model.features.token_attributes import read_given, unannotated
 from ...model.scheme import check_size
 from ...model.spelling import normalise
-from ...model.targets import ANNOTATED_LABELS, Target
+from ...model.targets import SCORED_LABELS, Target
 from ...tools.judge.folds import can_fold, pieces_for
 from ...tools.judge.unseen import Unseen, unseen
 from ..settings import SUMMARY, Settings, Summary
@@ -113,8 +113,8 @@ def prepare(s: Settings) -> None:
     every = [doc for labelled in read.values() for doc in labelled.docs]
     of_rules = {rule.label for rule in read_rules(Path(s.rules))} if s.rules else set()
     if of_rules - (marked := label_counts(every, s.target)).keys():
-        for doc in every:  # whose O then says nothing of the rules' other labels
-            doc.user_data.setdefault(ANNOTATED_LABELS, sorted(marked))
+        for doc in every:
+            doc.user_data[SCORED_LABELS] = sorted(marked)
     if "train" not in read:
         check_size(len(of_rules), s.target.spans)
         given = {part: labelled.docs for part, labelled in read.items()}

@@ -7,8 +7,7 @@ from ...base.outputs import atomic
 from ...base.records import read_record, write_record
 from ...corpus.labelled import write_docs
 from ...corpus.tables import write_table
-from ...learning.model_labels import gold_repeats
-from ...learning.rules.mixing import beside
+from ...learning.rules.mixing import beside, repeated
 from ...learning.rules.spread import spread
 from ...learning.teach.run import GOLD, TAUGHT
 from ...tools.labelling.terms import new_terms
@@ -30,10 +29,10 @@ def label_with_rules(s: Settings) -> None:
         write_record(found.coverage, s.coverage)
 
     def mix() -> None:
-        ruled, labelled = docs_in(s.ruled), docs_in(s.part("train"))
+        given = compiled_rules(s), docs_in(s.ruled), docs_in(s.part("train"))
         with atomic(s.mixed) as draft:
-            write_docs(beside(compiled_rules(s), ruled, labelled), draft / TAUGHT)
-            write_docs(labelled * gold_repeats(ruled, labelled), draft / GOLD)
+            write_docs(beside(*given), draft / TAUGHT)
+            write_docs(repeated(*given), draft / GOLD)
 
     outside, named = named_inputs(recipe.config.interpolate())
     s.stamps.run(
