@@ -1,6 +1,7 @@
 """Our side of the accuracy tables: each score is one `spacy project run all`."""
 
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from bench import Bench, lang_of, target_of
+from bench import BC5CDR, Bench, lang_of, target_of
 
 from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.labelled import write_docs
@@ -23,6 +24,7 @@ RAW = {
     "wnut17": "raw",
     "snips": "raw/open",
     "atis": "raw/open",
+    BC5CDR: f"{BC5CDR}/raw.txt",
 }
 _SPACY = [sys.executable, "-m", "spacy"]
 
@@ -56,6 +58,8 @@ def _raw_text(bench: Bench, corpus: str) -> Path | None:
 def _variables(bench: Bench, corpus: str) -> dict[str, Any]:
     if corpus in CORPORA:
         found = {"corpus": corpus, "data_dir": bench.data}
+    elif corpus == BC5CDR:
+        found = {"test": bench.corpus(corpus, "test")}
     else:
         found = {"corpus": "mine", "target": target_of(corpus), "lang": lang_of(corpus)}
         found |= {part: bench.corpus(corpus, part) for part in PARTS}
@@ -83,14 +87,14 @@ def run_all(bench: Bench, corpus: str, **changes: Any) -> dict[str, Any]:
         with atomic(_wheel(bench, corpus, changes)) as draft:
             shutil.copy(wheel, draft)
     teacher = metrics.get("teacher") and {
-        "dev": 100 * metrics["teaching"]["dev"]["teacher"],
+        "dev": 100 * (metrics["teaching"]["dev"]["teacher"] or math.nan),
         "test": 100 * metrics["teacher"][score],
         "speed": metrics["teacher"]["speed"],
     }
     return {
         "teacher": teacher,
         "seconds": seconds,
-        "dev": 100 * metrics["dev"][score],
+        "dev": 100 * metrics["dev"][score] if metrics["dev"] else math.nan,
         "test": 100 * metrics[score],
         "teaching": metrics["teaching"],
         "wheel, MB": wheel.stat().st_size / 1e6,

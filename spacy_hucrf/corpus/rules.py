@@ -1,7 +1,9 @@
 """Reads rules: a table, a folder of lists, or spaCy's ruler patterns. See docs/rules.md."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,17 +27,23 @@ _NAMES = {
 _GUARDED = re.compile(r"^'(?=\s*[-=+@])")  # as we write text that a spreadsheet would run
 
 
-def read_rules(path: Path) -> list[Rule]:
-    """In the order written, each once."""
+def read_rules(path: Path, labels: Collection[str] = ()) -> list[Rule]:
+    """In the order written, each once.
+
+    labels: spellings to take for those that differ only in case. Else the commonest is taken.
+    """
     if not path.exists():
         raise HucrfError(f"Cannot read the rules: {path} does not exist. Check the path.")
     files = [x for x in visible_files(path) if not _is_aside(x)] if path.is_dir() else [path]
+    read = (rule for file in files for rule in _in_file(file, is_member=path.is_dir()))
+    if len(rules := list(islice(read, MAX_RULES + 1))) > MAX_RULES:
+        raise HucrfError(f"{path} has over {MAX_RULES:,} rules. Keep the commonest.")
+    own = [label for label, _ in Counter(rule.label for rule in rules).most_common()]
+    spelt = {label.casefold(): label for label in [*own[::-1], *labels]}
     found: dict[tuple[str, ...], Rule] = {}
-    for file in files:
-        for rule in _in_file(file, is_member=path.is_dir()):
-            found.setdefault((rule.label, rule.kind, str(rule), rule.case), rule)
-            if len(found) > MAX_RULES:
-                raise HucrfError(f"{path} has over {MAX_RULES:,} rules. Keep the commonest.")
+    for rule in rules:
+        label = rule.label if rule.label in labels else spelt[rule.label.casefold()]
+        found.setdefault((label, rule.kind, str(rule), rule.case), rule._replace(label=label))
     if not found:
         raise HucrfError(
             f"{path} holds no rule. Give a table with the columns label and term, a folder with a "
@@ -61,7 +69,8 @@ def _in_file(path: Path, is_member: bool) -> Iterator[Rule]:
         raise HucrfError(f"{path} is a workbook. Save its sheet of rules as CSV in UTF-8.")
     source = Source(path)
     records: Iterator[tuple[int, Any]]
-    if re.match(r'\s*(\[\s*)?\{\s*"', source.text):
+    is_json = ".json" in path.suffix.lower() or bool(re.match(r'\s*(\[\s*)?\{\s*"', source.text))
+    if is_json:
         records = ((line, x) for line, value in source.json for x in _listed(value))
     elif rows := _rows(source):
         records = rows
@@ -75,7 +84,8 @@ def _in_file(path: Path, is_member: bool) -> Iterator[Rule]:
             "lists, give a folder with a file LABEL.txt for each label.",
         )
     for line, record in records:
-        yield from _rules_in(source, line, record)
+        if is_json or record.keys() & {TERM, REGEX}:  # a row may be yet to be filled in
+            yield from _rules_in(source, line, record)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -112,8 +122,6 @@ def _rules_in(source: Source, line: int, record: Any) -> Iterator[Rule]:
         raise source.error(line, 'a rule is an object, as in {"label": "DRUG", "term": "aspirin"}.')
     given = {_NAMES.get(key.casefold()): x for key, x in record.items() if x not in (None, "")}
     kinds = [kind for kind in (TERM, REGEX, PATTERN) if kind in given]
-    if not kinds and source.text.lstrip()[0] not in "[{":  # a row that is yet to be filled in
-        return
     label, case = given.get("label"), str(given.get("case", "")).lower()
     if not (kinds and isinstance(label, str) and is_text(label) and normalise(label).strip()):
         raise source.error(line, "a rule needs a label, and a term, regex or pattern. Fill it in.")

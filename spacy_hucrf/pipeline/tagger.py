@@ -95,7 +95,7 @@ class HucrfTagger(TaggingPipe):
         self._crf, self._tokenizer = None, nlp.tokenizer if nlp else self._tokenizer
         if labels is None:
             labels = collect_labels(get_examples(), self.target, self.spans_key)
-        self.rules = self._read_rules(Path(rules), get_examples) if rules else None
+        self.rules = self._read_rules(Path(rules), labels, get_examples) if rules else None
         for label in [*labels, *(self.rules.labels if self.rules else ())]:
             self.add_label(label)
         if not self._labels:
@@ -120,12 +120,15 @@ class HucrfTagger(TaggingPipe):
                 )
         self.credits, self._rehearsal = borrowed(nlp.meta) if nlp else [], None
 
-    def _read_rules(self, path: Path, get_examples: Callable[[], Iterable[Example]]) -> Rules:
+    def _read_rules(
+        self, path: Path, labels: list[str], get_examples: Callable[[], Iterable[Example]]
+    ) -> Rules:
         from ..corpus.rules import read_rules  # tagging does without the readers
 
         if not self.target.spans:
             raise HucrfError('Rules mark entities, so they need target = "ents".')
-        rules = Rules.compiled(read_rules(path), self._tokenizer or Language(self.vocab).make_doc)
+        tokenizer = self._tokenizer or Language(self.vocab).make_doc
+        rules = Rules.compiled(read_rules(path, labels), tokenizer)
         with random_state_kept():
             return overruled(rules, (eg.reference for eg in get_examples()), self.spans_key)
 

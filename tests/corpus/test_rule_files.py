@@ -50,6 +50,15 @@ def test_a_folder_holds_lists_and_tables(tmp_path):
     assert read_rules(tmp_path) == WANTED
 
 
+def test_a_label_is_one_label_in_any_case(read, tmp_path):
+    assert {rule.label for rule in read("label,term\ndrug,a\nDRUG,b\nDRUG,c")} == {"DRUG"}
+    assert {rule.label for rule in read_rules(tmp_path / "rules.csv", ["Drug"])} == {"Drug"}
+
+
+def test_json_may_stand_between_a_language_models_fences(read):
+    assert read('```json\n{"label": "ILL", "term": "flu"}\n```', "rules.json") == WANTED[2:]
+
+
 def test_a_rulers_plain_patterns_become_terms(read):
     patterns = ["Apple", [{"LOWER": "new"}, {"lower": "york"}], [{"TEXT": "US"}], [{"SHAPE": "dd"}]]
     lines = (json.dumps({"label": "X", "pattern": pattern, "id": "1"}) for pattern in patterns)

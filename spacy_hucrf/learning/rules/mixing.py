@@ -10,6 +10,7 @@ from ..model_labels import gold_repeats, mark_rare_tokens
 from .text import Labelling
 
 RULED_EPOCHS, RULED_MIN_TOKENS = 3, 300_000
+RULED_TEACHER = {"entity_bias": 1.0}  # its labels lack some entities
 
 
 def beside(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:

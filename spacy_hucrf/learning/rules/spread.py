@@ -31,6 +31,9 @@ _COMMON = 0.5  # of the tokens, whose types are never hidden
 _SHOWN = 2  # times the root of a word's count: how often it is labelled, so that rare ones tell
 _RECALL = 0.1  # of the hidden matches, under which too little is found to measure
 _PURITY = 0.85  # of the coverage, that the matched share of accepted finds must keep
+# Rules that cover much seldom lack a frequent term. Each root of a word's count is taken as one
+# chance to list it, and a find is dropped if to miss them all is less likely than this.
+_UNLISTED = 0.08
 
 _SPAN = np.dtype([("first", int), ("stop", int), ("label", int), ("push", int)])
 
@@ -97,6 +100,7 @@ def spread(recipe: Recipe, docs: list[Doc], rules: Rules, seed: int) -> Spread:
         *others, own = (spans[spans["label"] == number] for spans in (hidden, hits, new))
         totals = [np.bincount(x["push"], words.weights(x), len(PUSHES)) for x in (*others, own)]
         coverage[label], sure, unsure = _pushes(totals[0][0], *totals[1:])
+        own = own[(1 - (coverage[label] or 0)) ** (1 / words.weights(own) - 1) >= _UNLISTED]
         accepted.append(own[own["push"] == sure])
         doubted.append(own[own["push"] <= unsure])
     unknown = np.concatenate(doubted)

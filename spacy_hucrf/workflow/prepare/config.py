@@ -13,7 +13,7 @@ from ...corpus.labelled.feature_columns import feature_columns
 from ...learning.model_labels import gold_repeats
 from ...learning.pretrain.config import read_tagger_config
 from ...learning.recipe import Recipe, config_for
-from ...learning.rules.mixing import RULED_EPOCHS, RULED_MIN_TOKENS, mixed
+from ...learning.rules.mixing import RULED_EPOCHS, RULED_MIN_TOKENS, RULED_TEACHER, mixed
 from ...learning.sections import SECTION
 from ...learning.teach.settings import OWN_STUDENT, SELF, STUDENT_EPOCHS
 from ...learning.teach.teachers import pipeline_folder
@@ -123,7 +123,7 @@ def teacher_recipe(s: Settings) -> Recipe:
     """The same model over the teacher's layers, which leave θ and vectors nothing to add."""
     recipe = own_recipe(s).initialized(theta=None, clusters=None, subwords=None)
     recipe = recipe.over_layers(s.teacher, s.layers).seeded(_seed(s, is_last=not s.teaches))
-    return _with_rules(s, recipe)
+    return _with_rules(s, recipe.trained_with(RULED_TEACHER if s.spreads_rules else {}))
 
 
 def _with_rules(s: Settings, recipe: Recipe) -> Recipe:

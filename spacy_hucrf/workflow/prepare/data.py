@@ -111,8 +111,9 @@ def check_annotation(s: Settings, names: list[str]) -> None:
 def prepare(s: Settings) -> None:
     read = _read(s)
     every = [doc for labelled in read.values() for doc in labelled.docs]
-    of_rules = {rule.label for rule in read_rules(Path(s.rules))} if s.rules else set()
-    if of_rules - (marked := label_counts(every, s.target)).keys():
+    marked = label_counts(every, s.target).keys()
+    of_rules = {rule.label for rule in read_rules(Path(s.rules), marked)} if s.rules else set()
+    if of_rules - marked:
         for doc in every:
             doc.user_data[SCORED_LABELS] = sorted(marked)
     if "train" not in read:

@@ -55,7 +55,7 @@ def _write(s: Settings, labelled: list[Path]) -> None:
     sieve = Sieve(nlp, [], [doc for path in labelled for doc in raw.read_docs(path)])
     documents = partial(raw.read_documents, s.raw_text, s.raw_encoding)
     docs: Iterator[Doc] = map(sieve.tokenised, documents()) if s.raw else raw.read_docs(labelled[0])
-    found = survey(read_rules(Path(s.rules)), docs, nlp.tokenizer)
+    found = survey(read_rules(Path(s.rules), s.summary.labels), docs, nlp.tokenizer)
     if s.spreads_rules:
         text = list(map(unannotated, choose(documents, found.around, sieve, WORDS, None)))
         if not text:
