@@ -54,7 +54,8 @@ def _first_twins(rules: Sequence[Rule]) -> np.ndarray:
     """For each rule, the first that matches the same, to which the matcher gives the matches."""
     twins = np.arange(len(rules))
     terms = np.flatnonzero([rule.kind == TERM for rule in rules])
-    keys = term_keys([rules[i] for i in terms], [rules[i].value for i in terms])
+    listed = [rule for rule in rules if rule.kind == TERM]
+    keys = term_keys(listed, [rule.value for rule in listed])
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
     twins[terms] = terms[firsts[places]]
     return twins

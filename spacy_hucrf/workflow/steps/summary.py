@@ -96,7 +96,7 @@ def _about_the_teacher(s: Settings, scores: dict[str, Any]) -> list[str]:
     gains = "this model" if s.raw else "a second, slow model, or with --vars.raw to this one"
     return [
         f"With few labels, a transformer as teacher brings much to {gains}: on our entity "
-        "benchmarks, 10 to 25 F1 from 100 sentences, and 3 from 1,000. It takes some minutes and "
+        "benchmarks, about 15 F1 from 200 sentences, and 2 from 1,000. It takes some minutes and "
         f"a download. Add: --vars.teacher hf:FacebookAI/{model}"
     ]
 
