@@ -152,8 +152,8 @@ class Estimator(BaseEstimator):
             self.preset or "", target, self.lang, seed, theta=self.theta, subwords=self.subwords
         )
         recipe = recipe.over_layers(self.encoder) if self.encoder else recipe
+        recipe = recipe.trained_with(self._trainer)
         tagger = recipe.config["components"][COMPONENT]
-        tagger["trainer"] = tagger.get("trainer", {}) | self._trainer
         if self.hidden != DEFAULT_HIDDEN:
             tagger["hidden"] = _plain(self.hidden)
         if self.templates is not None:

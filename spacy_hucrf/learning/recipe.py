@@ -2,6 +2,7 @@
 
 import math
 import random
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,8 +13,9 @@ from spacy.language import DEFAULT_CONFIG, Language
 from spacy.tokens import Doc
 from thinc.api import Config
 
+from ..base import progress
 from ..base.configs import read_config
-from ..base.errors import HucrfError
+from ..base.errors import HucrfError, HucrfWarning
 from ..corpus.language import blank
 from ..model.targets import Target
 from ..pipeline.frozen import FROZEN_LAYERS
@@ -119,10 +121,12 @@ class Recipe:
         epochs, min_tokens = min(self.epochs, QUICK_EPOCHS), min(self.min_tokens, QUICK_MIN_TOKENS)
         return replace(self, epochs=epochs, min_tokens=min_tokens)
 
-    def schedule_for(self, lengths: Sequence[int]) -> dict[str, int]:
+    def schedule_for(
+        self, lengths: Sequence[int], epochs: float | None = None, evaluations: int = EVALUATIONS
+    ) -> dict[str, int]:
         """For `[training]`, with Docs of these lengths."""
-        epochs = epochs_for(sum(lengths), self.epochs, self.min_tokens)
-        return schedule(epochs * n_batches(self.config, lengths))
+        epochs = epochs or epochs_for(sum(lengths), self.epochs, self.min_tokens)
+        return schedule(epochs * n_batches(self.config, lengths), evaluations)
 
     def seeded(self, seed: int) -> "Recipe":
         config = self.config.copy()
@@ -131,8 +135,11 @@ class Recipe:
 
     def fit(self, docs: Sequence[Doc], epochs: float | None = None) -> Language:
         """Train for as long as suits these Docs, or for `epochs`."""
-        docs = self.mix(docs)
-        config, lengths = self.config.copy(), [len(doc) for doc in docs]
-        epochs = epochs or epochs_for(sum(lengths), self.epochs, self.min_tokens)
-        config["training"] |= schedule(epochs * n_batches(config, lengths), evaluations=1)
+        docs, config = self.mix(docs), self.config.copy()
+        config["training"] |= self.schedule_for(list(map(len, docs)), epochs, evaluations=1)
         return train(config, docs)
+
+    def fit_quietly(self, docs: Sequence[Doc]) -> Language:
+        """For a model that the user never sees."""
+        with warnings.catch_warnings(action="ignore", category=HucrfWarning), progress.shown(False):
+            return self.fit(docs)

@@ -67,6 +67,12 @@ def tokens_within(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.n
     return np.arange(len(spans)) + (stop - np.cumsum(sizes))[spans], spans
 
 
+def silent_tokens(found: Matches) -> np.ndarray:
+    """Those of the matches that are left to the model."""
+    silent = found.where(found.label == SILENT)
+    return tokens_within(silent.first, silent.stop)[0]
+
+
 def overruled(rules: Rules, labelled: Iterable[Doc], spans_key: str | None = None) -> Rules:
     """The model is to decide on any words that a rule matches and that are labelled otherwise.
 

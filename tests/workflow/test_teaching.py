@@ -152,7 +152,6 @@ def test_auto_is_none_with_many_labels(run, monkeypatch):
         (["teacher_labels=A=PER"], "needs a teacher"),
     ],
 )
-def test_the_first_step_refuses_a_teacher_that_cannot_teach(hucrf, variables, message):
+def test_the_first_step_refuses_a_teacher_that_cannot_teach(refusal, variables, message):
     Path("other.jsonl").write_text('{"text": "Al sang", "spans": [[0, 2, "WHO"]]}')
-    error = hucrf("start", "corpus=mine", "lang=xx", "train=train.tsv", *variables, exit_code=1)
-    assert message in error and not Path("work/mine/settings.json").exists()
+    assert message in refusal(*variables)

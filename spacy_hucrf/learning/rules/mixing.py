@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from spacy.tokens import Doc
 
 from ...model.rules.matcher import SILENT, Rules
-from ...pipeline.rules import overruled, tokens_within
+from ...pipeline.rules import overruled, silent_tokens
 from ..model_labels import gold_repeats, mark_rare_tokens
 from .text import Labelling
 
@@ -16,7 +16,7 @@ RULED_TEACHER = {"entity_bias": 1.0}  # its labels lack some entities
 def beside(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
     """Copies of `ruled`, in which the matches that `labelled` overrules are unknown."""
     found, labelling = overruled(rules, labelled).find_in(ruled), Labelling(ruled)
-    labelling.forget(tokens_within(*found.where(found.label == SILENT)[:2])[0])
+    labelling.forget(silent_tokens(found))
     mark_rare_tokens(docs := labelling.docs(), labelled)
     return docs
 

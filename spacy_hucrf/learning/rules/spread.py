@@ -7,7 +7,6 @@ the model is pushed to find more. Finds are accepted until it falls, and doubted
 many as the coverage says are missing. Only the rest of the text is O.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,10 +15,9 @@ from spacy.tokens import Doc
 
 from ...base import progress
 from ...base.batches import batched
-from ...base.errors import HucrfWarning
 from ...model.rules.matcher import SILENT, Rules
 from ...model.targets import ANNOTATED_LABELS
-from ...pipeline.rules import any_within, tokens_within
+from ...pipeline.rules import any_within, silent_tokens, tokens_within
 from ..recipe import Recipe
 from ..training import tagger_of
 from .text import Labelling, word_types
@@ -71,7 +69,7 @@ def spread(recipe: Recipe, docs: list[Doc], rules: Rules, seed: int) -> Spread:
     found, words = rules.find_in(docs), _Words(docs, rng)
     is_matched = np.zeros(len(words.counts), bool)
     is_matched[tokens_within(found.first, found.stop)[0]] = True
-    silent = tokens_within(*found.where(found.label == SILENT)[:2])[0]
+    silent = silent_tokens(found)
     found = found.where(found.label != SILENT)
     matches = _spans(found.first, found.stop, found.label, 0)
     # A match is hidden and shown as a whole.
@@ -129,8 +127,7 @@ def _pushes(n_hidden: float, hits: np.ndarray, new: np.ndarray) -> tuple[float |
 
 def _finds(recipe: Recipe, train: list[Doc], docs: list[Doc]) -> np.ndarray:
     """What a model of `train` finds in the Docs, at each push."""
-    with warnings.catch_warnings(action="ignore", category=HucrfWarning), progress.shown(False):
-        nlp = recipe.fit(train)
+    nlp = recipe.fit_quietly(train)
     tagger, finds, offset = tagger_of(nlp), [], 0
     tagger.confidence = True  # so that the emissions are kept
     for batch in batched(nlp.pipe(docs, disable=[tagger.name]), len, 5000):

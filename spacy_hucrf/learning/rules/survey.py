@@ -63,14 +63,8 @@ def _first_twins(rules: Sequence[Rule]) -> np.ndarray:
 
 def _names(rules: Sequence[Rule], counts: np.ndarray, in_lower_case: np.ndarray) -> np.ndarray:
     """Whether each rule is a name of one word, as Apple is among companies, and Aspirin is not."""
-    is_word = (x.kind == TERM and not x.case and " " not in x.value for x in rules)
-    may_be = np.array(
-        [
-            own and x.case_in_force == ANY and not x.value.islower()
-            for own, x in zip(is_word, rules, strict=True)
-        ]
-    )
     is_plain = np.array([x.kind == TERM and x.case_in_force == ANY for x in rules])
+    may_be = is_plain & [not (x.case or " " in str(x) or str(x).islower()) for x in rules]
     labels = np.unique([rule.label for rule in rules], return_inverse=True)[1]
     seen = np.bincount(labels, is_plain & (counts > 0))
     capitalised = np.bincount(labels, is_plain & (counts > 2 * in_lower_case))

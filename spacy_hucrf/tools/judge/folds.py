@@ -1,7 +1,6 @@
 """Cross-validation: each labelled Doc meets a model that has not seen it."""
 
 import random
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...base import progress
-from ...base.errors import HucrfError, HucrfWarning
+from ...base.errors import HucrfError
 from ...corpus.copies import copied, group_copies
 from ...corpus.labelled.report import label_counts
 from ...corpus.labelled.split import Piece, pieces
@@ -76,9 +75,7 @@ class Folds:
 
     def fit(self, train: list[Doc], recipe: Recipe | None = None) -> Language:
         """recipe: in place of the folds' own"""
-        with warnings.catch_warnings(), progress.shown(False):
-            warnings.simplefilter("ignore", HucrfWarning)
-            return (recipe or self._recipe).initialized(labels=self._labels).fit(train)
+        return (recipe or self._recipe).initialized(labels=self._labels).fit_quietly(train)
 
 
 def pieces_for(docs: Sequence[Doc], n_folds: int) -> list[Piece]:

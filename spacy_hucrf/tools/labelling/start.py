@@ -14,6 +14,7 @@ from spacy.training import Example
 from ...learning.recipe import Recipe
 from ...learning.training import tagger_of
 from ...model.targets import ENTS
+from ...pipeline.gold import IOB_BEGIN, IOB_INSIDE
 from ...pipeline.saving import save_pipeline
 
 NOTHING = "none"
@@ -46,4 +47,4 @@ def worth_of_words(doc: Doc) -> np.ndarray:
     """In place of a model's doubts. A match counts once, however long it is."""
     iob, is_alpha, is_lower, *idle = doc.to_array(_COLUMNS).reshape(-1, len(_COLUMNS)).T
     worths = np.where(is_alpha * is_lower, _WORD, _MARKED) * ~np.any(idle, axis=0)
-    return np.where(iob == 3, 1, worths * (iob != 1))
+    return np.where(iob == IOB_BEGIN, 1, worths * (iob != IOB_INSIDE))

@@ -27,6 +27,7 @@ from ..edits import keeping_edits
 from ..layout import Training
 from ..settings import TOKENIZERS, Settings
 from ..typed import UPGRADE
+from ..variables import STARTER
 from .data import FEW_TOKENS, docs_in
 from .rules import compiled_rules
 
@@ -54,7 +55,7 @@ def _template_changes(s: Settings, templates: list[Template]) -> Iterator[str]:
     if s.vectors == "none" and "vector" in read:
         yield "-vector"
     # Beside subword vectors, clusters of a few labelled sentences alone only mislead.
-    has_text = s.raw or s.corpus == "starter"
+    has_text = s.raw or s.corpus == STARTER
     if s.subwords and not has_text and sum(s.summary.lengths) < FEW_TOKENS:
         yield from (f"-{t}" for t in templates if any(map(_is_from_cca, attributes_of([t]))))
     for name in feature_columns(s.read_options(), s.target):

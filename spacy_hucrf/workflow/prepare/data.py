@@ -32,7 +32,7 @@ from ...model.targets import SCORED_LABELS, Target
 from ...tools.judge.folds import can_fold, pieces_for
 from ...tools.judge.unseen import Unseen, unseen
 from ..settings import SUMMARY, Settings, Summary
-from ..variables import MINE
+from ..variables import MINE, STARTER
 from .cautions import cautions, overlaps
 
 DOWNLOADS = Path("assets")
@@ -63,7 +63,7 @@ def own_text(s: Settings) -> list[Path]:
     size = _LETTERS_A_TOKEN * sum(summary.lengths)
     if not size or (summary.cross_validated and s.raw and _has_other_text(s, size)):
         return []
-    return [text, text.with_suffix(".txt")] if s.corpus == "starter" else [text]
+    return [text, text.with_suffix(".txt")] if s.corpus == STARTER else [text]
 
 
 def _has_other_text(s: Settings, size: int) -> bool:
@@ -159,7 +159,7 @@ def _write(
         (draft / SUMMARY).write_text(json.dumps(summary._asdict()))
         if s.folds:
             (draft / _PLACES).write_text(json.dumps(_places(audited, s.target)))
-        if s.corpus == "starter":
+        if s.corpus == STARTER:
             text = "\n".join(starter.raw_lines())  # read together with the user's raw text
             (draft / "text.txt").write_text(text, s.raw_encoding, "replace")
 

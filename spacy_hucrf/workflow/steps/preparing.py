@@ -18,7 +18,7 @@ from ..prepare.preflight import check_config
 from ..prepare.rules import prepare_rules, rule_files
 from ..prepare.teacher import with_teacher_checked
 from ..settings import Settings
-from ..variables import MINE
+from ..variables import MINE, STARTER
 from .shipping import refuse_twins
 
 
@@ -57,7 +57,7 @@ def _convert(s: Settings) -> None:
     given, sources = [part for part in PARTS if getattr(s, part)], data.sources(s)
     sources += rule_files(s) + ([] if s.train or s.corpus != MINE else raw.list_files(s.raw_text))
     names = [path.name for path in sources]  # in a folder, they pair the files and order them
-    encoding = s.raw_encoding if s.corpus == "starter" else None
+    encoding = s.raw_encoding if s.corpus == STARTER else None
     folds = s.folds > 0 and [getattr(s, part) for part in given]  # audited lines name their files
     split_seed = s.seed if 0 < len(given) < len(PARTS) else None
     reading = s.corpus, s.target, s.read_options(), given, names, encoding

@@ -10,6 +10,7 @@ from ...corpus.shards import INDEX
 from ...learning.stages import Stages
 from ..prepare.data import own_text, withheld
 from ..settings import Settings
+from ..variables import STARTER
 
 _MORE_TEXT = "In the workflow, give more text with --vars.raw"
 
@@ -19,7 +20,7 @@ def clusters(s: Settings) -> None:
     if not s.method:
         progress.say("Nothing to do: --vars.pretrain none uses no clusters.")
         return
-    if not s.raw and s.corpus != "starter":
+    if not s.raw and s.corpus != STARTER:
         progress.say(
             "There is no --vars.raw, so only the training text is clustered, and that teaches "
             "nothing about new words. Millions of words of unlabeled text from your domain help "
