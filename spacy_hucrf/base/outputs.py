@@ -145,6 +145,17 @@ def atomic(path: Path) -> Iterator[Path]:
         if draft.is_dir() and target.is_dir():
             _move(target, folder / "old", path)
         _move(draft, target, path)
+        _sync_names(target.parent)
+
+
+def _sync_names(folder: Path) -> None:
+    """So that a rename outlasts a power cut. Not every system can do this."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager

@@ -9,11 +9,19 @@ import typer
 from ..base.checks import number, whole
 from ..base.errors import HucrfError
 from ._app import command
-from ._options import CODE, COMPONENT, MODEL, SCHEDULER
-
-_SOURCES = typer.Argument(
-    ..., help="Plain, gzip, JSONL, CSV, e-mail or .spacy files, folders, or - for standard input."
+from ._options import (
+    CODE,
+    COLUMN,
+    COMPONENT,
+    EACH,
+    ENCODING,
+    INPUT_FORMAT,
+    MODEL,
+    SCHEDULER,
+    SOURCES,
+    SPLIT_LINES,
 )
+
 _OUT = typer.Argument(..., help="The file to write, or - for standard output.")
 _FORMAT = typer.Option(
     "",
@@ -21,18 +29,6 @@ _FORMAT = typer.Option(
     help="jsonl, conll, docbin, csv, html, label-studio, doccano or prodigy. By default, from "
     "OUT's suffix.",
 )
-_COLUMN = typer.Option(
-    ["text"], help="The CSV column or JSON key that holds the text. May be repeated."
-)
-_INPUT_FORMAT = typer.Option(
-    "", help="text, jsonl, csv, eml or mbox. By default, from each file's suffix."
-)
-_ENCODING = typer.Option("utf-8", "--encoding", "--raw-encoding", help="The input's encoding.")
-_EACH = typer.Option(
-    "",
-    help="What one text is in a plain file: line or file. By default, file if there are several.",
-)
-_SPLIT_LINES = typer.Option(False, "--split-lines", help="Let no entity run over a line break.")
 
 
 def _refuse_a_forgotten_output(sources: list[Path], out: Path) -> None:
@@ -48,14 +44,14 @@ def _refuse_a_forgotten_output(sources: list[Path], out: Path) -> None:
 @command("tag")
 def tag_command(
     model: str = MODEL,
-    sources: list[Path] = _SOURCES,
+    sources: list[Path] = SOURCES,
     out: Path = _OUT,
     form: str = _FORMAT,
-    column: list[str] = _COLUMN,
-    input_format: str = _INPUT_FORMAT,
-    encoding: str = _ENCODING,
-    each: str = _EACH,
-    split_lines: bool = _SPLIT_LINES,
+    column: list[str] = COLUMN,
+    input_format: str = INPUT_FORMAT,
+    encoding: str = ENCODING,
+    each: str = EACH,
+    split_lines: bool = SPLIT_LINES,
     confidence: bool = typer.Option(False, "--confidence", help="Give each result's probability."),
     threshold: float = typer.Option(0.0, help="Leave out results with a lower probability."),
     workers: int = typer.Option(1, help="Local workers. 0 starts one a core."),
@@ -87,18 +83,18 @@ def suggest_command(
     model: str = typer.Argument(
         ..., help="A pipeline's folder or name. Before there is one: your rules, or none."
     ),
-    sources: list[Path] = _SOURCES,
+    sources: list[Path] = SOURCES,
     out: Path = _OUT,
     n: int = typer.Option(100, "--n", "-n", help="How many sentences to pick."),
     labelled: list[Path] = typer.Option(
         [], help="Labelled data to pass over, besides the model's own. May be repeated."
     ),
     form: str = _FORMAT,
-    column: list[str] = _COLUMN,
-    input_format: str = _INPUT_FORMAT,
-    encoding: str = _ENCODING,
-    each: str = _EACH,
-    split_lines: bool = _SPLIT_LINES,
+    column: list[str] = COLUMN,
+    input_format: str = INPUT_FORMAT,
+    encoding: str = ENCODING,
+    each: str = EACH,
+    split_lines: bool = SPLIT_LINES,
     code: Path | None = CODE,
     component: str = COMPONENT,
     lang: str = typer.Option("en", help="The language of the text, if there is no model."),
@@ -110,14 +106,15 @@ def suggest_command(
     from ..tools.bulk.forms import choose_form
     from ..tools.bulk.run import output
     from ..tools.bulk.tagging import Tagging
-    from ..tools.labelling.start import is_start, untrained
+    from ..tools.labelling.start import is_start, saved_untrained
     from ..tools.labelling.suggest import MAX_SUGGESTIONS, suggest, training_files
 
     whole(1, MAX_SUGGESTIONS).check("--n", n)
     _refuse_a_forgotten_output(sources, out)
     kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
     is_trained = not is_start(model)
-    with nullcontext(model) if is_trained else untrained(model, lang) as name, output(out) as file:
+    pipeline = nullcontext(model) if is_trained else saved_untrained(model, lang)
+    with pipeline as name, output(out) as file:
         tagging = Tagging(name, code, component, split_lines, confidence=is_trained)
         nlp, tagger = tagging.loaded()
         if files := [*training_files(nlp), *labelled]:

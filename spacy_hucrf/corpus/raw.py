@@ -44,6 +44,7 @@ class Record(NamedTuple):
     text: str
     fields: dict[str, Any]
     doc: bytes | None = None  # from a DocBin, whose tokens are kept
+    line: int = 0  # of an object or a row, whose fields are the user's own
 
 
 @dataclass(frozen=True)
@@ -188,7 +189,7 @@ class Input:
                     raise self._no_key(path, line, {name})
                 text = "" if text is None or text != text else str(text)  # NaN is pandas' null
             own = fields | {"text_column": name} if len(names) > 1 else fields
-            yield Record(_checked(path, line, text), own)
+            yield Record(_checked(path, line, text), own, line=line)
 
 
 def _distinct(header: list[str], wanted: list[str]) -> list[str]:

@@ -96,6 +96,19 @@ class Recipe:
         config["components"][COMPONENT]["target"], config["system"]["seed"] = str(target), seed
         return cls(config).initialized(**{k: str(x) for k, x in initialize.items() if x})
 
+    def resuming(self, model: str, nlp: Language, name: str) -> "Recipe":
+        """To go on from the tagger `name` of a saved pipeline. What comes before it is frozen."""
+        config, before = self.config.copy(), nlp.pipe_names[: nlp.pipe_names.index(name)]
+        config["nlp"] |= {
+            "pipeline": [*before, COMPONENT],
+            "tokenizer": nlp.config["nlp"]["tokenizer"],
+        }
+        config["components"] = {own: {"source": model} for own in before}
+        config["components"][COMPONENT] = {"source": model, "component": name}
+        config["training"] |= {"frozen_components": before, "annotating_components": before}
+        config["paths"]["vectors"] = model if len(nlp.vocab.vectors) else None
+        return replace(self, config=config)
+
     def initialized(self, **arguments: Any) -> "Recipe":
         """With other arguments for the tagger's `initialize`."""
         config = self.config.copy()

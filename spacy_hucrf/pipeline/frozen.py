@@ -12,11 +12,12 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..base.errors import HucrfError
+from ..base.extras import require
 from ..base.outputs import atomic
 from ..corpus.sentences import Tokens, sentence_starts
 from ..model.features.token_attributes import spell_from
 from ..model.hub.layers import Layers, Passage, chosen_layers
-from ..model.hub.model import PREFIX, WEIGHTS, HubModel, find_model, require
+from ..model.hub.model import PREFIX, WEIGHTS, HubModel, find_model
 
 FROZEN_LAYERS = "spacy_hucrf.FrozenLayers.v1"
 REQUIREMENTS = ["safetensors>=0.4.3", "tokenizers>=0.20,<2", "torch>=2.7", "transformers>=4.56"]

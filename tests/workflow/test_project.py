@@ -58,9 +58,11 @@ def test_the_launcher_passes_any_text_and_refuses_misspelt_variables(project):
 def test_the_launcher_installs_the_extras_that_are_needed_and_absent(
     monkeypatch, variables, wanted
 ):
-    assert not list(launch.lacking(variables))
+    assert not list(launch.lacking(launch.extras_for(variables)))
     monkeypatch.setattr(launch.metadata, "distributions", lambda name: [])
-    assert {Requirement(line).name for line in launch.lacking(variables)} == wanted
+    assert {
+        Requirement(line).name for line in launch.lacking(launch.extras_for(variables))
+    } == wanted
 
 
 def test_a_project_of_version_0_1_is_refused(project, hucrf):

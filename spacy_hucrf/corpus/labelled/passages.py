@@ -1,12 +1,13 @@
 """Text with character spans to `Doc`s. A span that cannot be kept becomes unknown, never O."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from unicodedata import normalize
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ...model.targets import ANNOTATED_LABELS, SCORED_LABELS
 from ...model.text.absent import tokenised
 from .offsets import same_text
 from .sentences import ANY_TAGS
@@ -17,7 +18,10 @@ CUT = "spans that cut a token, left unknown"
 MISSED = "spans whose offsets miss their text, left unknown"
 
 
-def doc_from_passage(source: Source, passage: Passage, nlp: Language) -> Doc:
+def doc_from_passage(
+    source: Source, passage: Passage, nlp: Language, labels: Collection[str]
+) -> Doc:
+    """labels: all that the data has"""
     source.check_length(passage.line, passage.text)
     doc = tokenised(nlp.make_doc(passage.text))
     spans, doubtful = _align(source, passage, passage.mentions, doc)
@@ -34,6 +38,10 @@ def doc_from_passage(source: Source, passage: Passage, nlp: Language) -> Doc:
         )
         if passage.rejected:
             doc.spans[INCORRECT_SPANS] = _align(source, passage, passage.rejected, doc)[0]
+        if passage.annotated is not None:
+            own = {normalize("NFC", x) for x in passage.annotated} | {x.label_ for x in kept}
+            if not own.issuperset(labels):
+                doc.user_data |= dict.fromkeys([ANNOTATED_LABELS, SCORED_LABELS], sorted(own))
         return doc
     tags: list[str | None] = [None] * len(doc)
     for span in kept:

@@ -116,7 +116,10 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc
     if placed:
         placed = [(file, located(file, passage)) for file, passage in in_characters(placed)]
         placed = one_annotation_each(placed)
-        docs += [(doc_from_passage(f, p, nlp), f.place([p.line])) for f, p in placed]
+        labels = {
+            x for _, p in placed for x in (*(p.annotated or ()), *(m.label for m in p.mentions))
+        }
+        docs += [(doc_from_passage(f, p, nlp, labels), f.place([p.line])) for f, p in placed]
         check_passages(placed[0][0], [passage for _, passage in placed])
     return docs
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .annotations import no_gold, read_annotations
+from .answers import essentials, is_answer
 from .foreign import unknown_record
 from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, is_entity_column, plain_name
 from .mentions import holds_spans, is_pair
@@ -30,6 +31,7 @@ def read_records(
     if not records:
         return iter(())
     options = source.options
+    records = [(line, essentials(r) if is_answer(r) else r) for line, r in records]
     text, marks = keys or (str(options.token_column or ""), str(options.tag_column or ""))
     marks = marks or ("" if text else _key_that_we_wrote(source, records))
     if source.target.spans and (key := _key_of_tagged_words(records, marks)):

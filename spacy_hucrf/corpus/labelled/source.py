@@ -16,6 +16,7 @@ from .places import Place
 from .report import Report
 
 TEXT_KEYS = ("text", "data", "content", "sentence", "utterance", "input")  # of untokenised text
+ANNOTATED_KEY = "annotated_labels"  # under which a record may list the only labels that it marks
 NOWHERE = -(10**10)  # the offsets of a mention that has only a text
 
 _JOINED_MARK = re.compile("(?m)^\ufeff+(?![ \t])")  # left where files were joined
@@ -97,6 +98,7 @@ class Passage(NamedTuple):
     time: float = 0  # of the last change, if the file gives it
     ground_truth: bool = False
     unit: str = ""  # what the offsets count, if the record says
+    annotated: Sequence[str] | None = None  # the only labels that it marks, if it says
 
     @property
     def all_mentions(self) -> list[Mention]:

@@ -8,7 +8,7 @@ from itertools import starmap
 from typing import Any
 
 from .mentions import key_words, read_mentions
-from .source import TEXT_KEYS, Mention, Passage, Record, Source, is_prose
+from .source import ANNOTATED_KEY, TEXT_KEYS, Mention, Passage, Record, Source, is_prose
 
 ACCEPTED, OPEN, SUGGESTED, DISCARDED = "accepted", "open", "suggested", "discarded"
 SKIPPED = {
@@ -184,7 +184,14 @@ def judged(
     doubtful = [] if binary else rejected + open_
     passage = Passage(text, mentions, line, not binary, rejected, doubtful)
     is_truth = any(holder.get("ground_truth") in (True, "True", "true") for holder in holders)
-    return passage._replace(time=_time_of(holders), ground_truth=is_truth)
+    annotated = record.get(ANNOTATED_KEY)
+    if annotated is not None and not is_names(annotated):
+        raise source.error(line, f'{ANNOTATED_KEY!r} must list labels, as in ["PER", "ORG"].')
+    return passage._replace(time=_time_of(holders), ground_truth=is_truth, annotated=annotated)
+
+
+def is_names(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(x, str) and x for x in value)
 
 
 def _merged(source: Source, passes: list[Passage]) -> Passage:

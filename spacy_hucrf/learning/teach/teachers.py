@@ -11,10 +11,11 @@ from spacy.tokens import Doc
 
 from ...base import folders, progress
 from ...base.errors import HucrfError, advising
+from ...base.extras import require
 from ...corpus.labelled import read_labelled
 from ...corpus.labelled.options import CONVERT_FIRST
 from ...model.credits import pipeline_credit
-from ...model.hub.model import PREFIX, require
+from ...model.hub.model import PREFIX
 from ...model.targets import ENTS, POS, TAG, UPOS, Tags, Target
 from ...pipeline.confidence import key_of
 from ...pipeline.tagger import HucrfTagger

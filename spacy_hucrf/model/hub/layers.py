@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6)
 _VERSION = 1  # of what is kept. Saved models depend on all this file's arithmetic.
 _LEVELS = 28  # for each factor of e
+_running = threading.Lock()  # a transformer takes all the cores
 
 
 class Passage(NamedTuple):
@@ -60,7 +61,6 @@ class Layers:
     def __init__(self, model: HubModel, numbers: list[int], fingerprint: str) -> None:
         self.model, self.numbers, self.fingerprint = model, numbers, fingerprint
         self._store: Store | None = None
-        self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Layers, (self.model, self.numbers, self.fingerprint)
@@ -73,9 +73,8 @@ class Layers:
 
     @cached_property
     def network(self) -> "Network":
-        from .network import Network
-
-        return Network(self.model, self.numbers)
+        load = _shared_network if self._store else _shared_network.__wrapped__
+        return load(self.model, tuple(self.numbers), self.fingerprint)
 
     @cached_property
     def windows(self) -> Windows:
@@ -83,16 +82,16 @@ class Layers:
 
     def save(self, folder: Path) -> None:
         """As a model's folder, less the layers that are not read."""
-        with self._lock:
+        with _running:
             self.network.save(folder)
         (folder / "tokenizer.json").write_text(self.windows.tokenizer, "utf-8")
 
     def rows(self, passages: Sequence[Passage]) -> np.ndarray:
         """Of int8, for all the passages' words. None of them may be empty."""
         keys = [hashlib.blake2b(x.keys.tobytes(), digest_size=16).digest() for x in passages]
-        with self._lock:
-            found = {key: self._store and self._store.get(key) for key in keys}
-            if new := {key: x for key, x in zip(keys, passages, strict=True) if not found[key]}:
+        found = {key: self._store and self._store.get(key) for key in keys}
+        if new := {key: x for key, x in zip(keys, passages, strict=True) if not found[key]}:
+            with _running:
                 computed = dict(zip(new, self._computed(list(new.values())), strict=True))
                 found |= computed
                 if self._store:
@@ -127,6 +126,13 @@ def _as_bytes(vectors: np.ndarray) -> np.ndarray:
     return np.rint(_LEVELS * np.arcsinh(vectors / (2 * typical))).clip(-127, 127)
 
 
-@lru_cache(maxsize=1)  # the models of a cross-validation, or of a search, share it
+@lru_cache(maxsize=1)  # models that are trained one after another share it
+def _shared_network(model: HubModel, numbers: tuple[int, ...], fingerprint: str) -> "Network":
+    from .network import Network
+
+    return Network(model, numbers)
+
+
+@lru_cache(maxsize=1)  # and this
 def _temporary_store(name: str) -> Store:
     return Store(None)

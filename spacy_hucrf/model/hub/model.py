@@ -1,6 +1,5 @@
 """Finds a model's files, and says whose they are."""
 
-import importlib.util
 import json
 import re
 import sys
@@ -11,25 +10,15 @@ from typing import Any, NamedTuple
 import yaml
 
 from ...base.errors import HucrfError
+from ...base.extras import require
 from ...base.folders import digest
 
 PREFIX = "hf:"
 WEIGHTS, WEIGHTS_INDEX = "model.safetensors", "model.safetensors.index.json"
 
 _NAME = re.compile(r"(?P<name>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w\S*))?", re.ASCII)
-_SUBWORDS = ("huggingface_hub", "safetensors", "tokenizers")
-_EXTRAS = {"subwords": _SUBWORDS, "teacher": (*_SUBWORDS, "torch", "transformers")}
 # Neither pickled weights nor code is ever fetched.
 _FILES = ["*.json", "*.txt", "*.model", "README.md", WEIGHTS, "model-*.safetensors"]
-
-
-def require(extra: str, name: str) -> None:
-    if missing := [module for module in _EXTRAS[extra] if not importlib.util.find_spec(module)]:
-        raise HucrfError(
-            f"{name} needs the extra [{extra}], and {', '.join(missing)} cannot be imported. In "
-            f"a checkout, run `./run install {extra}`. Elsewhere, `pip install "
-            f"{' '.join(_EXTRAS[extra])}`."
-        )
 
 
 class HubModel(NamedTuple):

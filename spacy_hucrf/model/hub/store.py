@@ -1,6 +1,7 @@
 """Keeps on disk what a transformer has computed."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ class Store:
     """Bytes by key, for any number of processes. With no file, they last as long as the object."""
 
     def __init__(self, file: Path | None) -> None:
-        self._file = file
+        self._file, self._lock = file, threading.Lock()
         with self._guarded():
             if file:  # the text could be recovered from it
                 file.parent.mkdir(parents=True, exist_ok=True)
@@ -32,7 +33,8 @@ class Store:
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
-            yield
+            with self._lock:
+                yield
         except (sqlite3.Error, OSError) as error:
             raise HucrfError(
                 f"Cannot keep the transformer's output in {self._file or 'a temporary file'}: "

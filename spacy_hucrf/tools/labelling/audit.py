@@ -13,7 +13,7 @@ from ...corpus.labelled.places import Place
 from ...corpus.sentences import sentences
 from ...learning.recipe import Recipe
 from ...learning.scores.matching import as_records, listed, starting_in
-from ...model.targets import Mark
+from ...model.targets import ANNOTATED_LABELS, Mark
 from ...pipeline.gold import Gold, label_indices, read_reference
 from .. import models
 from ..judge.folds import Fold, Folds, pieces_for
@@ -51,15 +51,18 @@ class Audit:
         scheme, ids = fold.tagger.states.scheme, fold.tagger.states.label_ids
         found = state_probabilities(fold, docs)
         for i, doc, (tagged, words, marginals) in zip(fold.held_out, docs, found, strict=True):
-            given = np.ones(len(doc))
+            given, marked = np.ones(len(doc)), doc.user_data.get(ANNOTATED_LABELS, scheme.labels)
             if len(words):
                 gold = Gold(*(field[words] for field in read_reference(doc, self._target, None)))
                 labels = label_indices(gold.labels, ids)
                 states = scheme.states(labels, gold.begins) if scheme.spans else labels
+                others = [n for n, label in enumerate(scheme.labels) if label not in marked]
+                marginals[:, 0] += marginals[:, np.isin(scheme.label_of, others)].sum(axis=1)
                 given[words] = np.where(gold.known, marginals[np.arange(len(words)), states], 1)
             if i in self._opinions:
                 given = np.maximum(given, self._opinions[i].given)
-            self._opinions[i] = Opinion(given, self._target.marks(tagged))
+            likelier = [x for x in self._target.marks(tagged) if x.label in marked]
+            self._opinions[i] = Opinion(given, likelier)
 
     def records(self, place_of: Callable[[int, Span], Place | None]) -> list[dict[str, Any]]:
         """Every sentence, most suspect first.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ...model.targets import ENTS, Target
+from ...model.targets import ANNOTATED_LABELS, ENTS, Target
 from ...pipeline.gold import read_reference
 
 OUTSIDE = "O"
@@ -44,19 +44,21 @@ def find_conflicts(docs: Sequence[Doc], target: Target) -> list[list[Conflict]]:
 def _entities(docs: Sequence[Doc]) -> Iterator[Occurrence]:
     """Each entity, and each place at which an entity's words are all outside."""
     golds = [read_reference(doc, ENTS, None) for doc in docs]
-    strings: set[tuple[int, ...]] = set()
+    strings: dict[tuple[int, ...], set[str]] = defaultdict(set)  # and their labels
     lengths: dict[int, set[int]] = defaultdict(set)  # by first word
     for i, (doc, gold) in enumerate(zip(docs, golds, strict=True)):
         for ent in doc.ents:
-            strings.add(string := tuple(gold.words[ent.start : ent.end].tolist()))
+            strings[string := tuple(gold.words[ent.start : ent.end].tolist())].add(ent.label_)
             lengths[string[0]].add(len(string))
             yield string, i, ent.start, ent.end, ent.label_
     for i, gold in enumerate(golds):
         words = (gold.words * (gold.known & (gold.labels == 0))).tolist()
+        marked = docs[i].user_data.get(ANNOTATED_LABELS)
         for start, word in enumerate(words):
             for length in lengths.get(word, ()):
                 string = tuple(words[start : start + length])
-                if len(string) == length and string in strings:
+                labels = strings.get(string) if len(string) == length else None
+                if labels and (marked is None or labels.intersection(marked)):
                     yield string, i, start, start + length, OUTSIDE
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ...corpus.junk import Junk
 from ...corpus.known import letters
@@ -44,6 +44,36 @@ def word_pairs(words: np.ndarray) -> set[tuple[int, int]]:
     return set(itertools.pairwise([0, *words.tolist(), 0]))
 
 
+class Sentence(NamedTuple):
+    source: Record
+    span: Span
+    text: str
+    solids: np.ndarray  # its tokens that are not white space, among those of all the Docs
+
+    def as_record(self) -> Record:
+        """With the fields of its source, and its offset there."""
+        given = self.source.doc and as_doc(self.span).to_bytes()
+        return Record(self.text, self.source.fields | {"offset": self.span.start_char}, given)
+
+
+class Sentences:
+    """Those of some records, without the white space around them. One Doc must have a token."""
+
+    def __init__(self, records: list[Record], docs: list[Doc], split_lines: bool) -> None:
+        self._records, self._docs, self.tokens = records, docs, Tokens.of(docs)
+        self.starts = sentence_starts(self.tokens, by_layout=not split_lines)
+        self.sizes = np.add.reduceat(self.tokens.kinds < SPACE, self.starts, dtype=int)
+
+    def take(self, numbers: np.ndarray) -> Iterator[Sentence]:
+        solids, edges = np.flatnonzero(self.tokens.kinds < SPACE), self.tokens.edges
+        firsts = np.searchsorted(solids, self.starts[numbers])
+        holders = np.searchsorted(edges, self.starts[numbers], "right") - 1
+        for d, first, size in zip(holders, firsts, self.sizes[numbers], strict=True):
+            own, record = solids[first : first + size], self._records[d]
+            span = self._docs[d][own[0] - edges[d] : own[-1] + 1 - edges[d]]
+            yield Sentence(record, span, record.text[span.start_char : span.end_char], own)
+
+
 class Pool:
     """The `size` best sentences so far, each once.
 
@@ -65,39 +95,25 @@ class Pool:
         lower, is_number = np.concatenate([doc.to_array(_COLUMNS) for doc in docs]).T
         if not len(lower):
             return
-        tokens = Tokens.of(docs)
-        starts = sentence_starts(tokens, by_layout=not self._split_lines)
-        solid, edges = tokens.kinds < SPACE, tokens.edges
-        sizes = np.add.reduceat(solid, starts, dtype=int)
+        every = Sentences(records, docs, self._split_lines)
+        starts, sizes, is_word = every.starts, every.sizes, every.tokens.kinds == WORD
         worths = np.add.reduceat(doubts, starts) / (sizes + _PRIOR_TOKENS)
-        worths *= self._plainness(lower, (tokens.kinds == WORD) & (is_number == 0), starts)
-        ends = np.append(starts[1:], len(lower))
+        worths *= self._plainness(lower, is_word & (is_number == 0), starts)
         usable = np.flatnonzero((sizes > 0) & (sizes <= MAX_TOKENS) & (worths > self._floor))
         usable = usable[np.argsort(-worths[usable], kind="stable")]
-        solids = np.flatnonzero(solid)
-        firsts, stops = (np.searchsorted(solids, x[usable]) for x in (starts, ends))
-        holders = np.searchsorted(edges, starts[usable], "right") - 1
-        spans = [
-            docs[d][solids[first] - edges[d] : solids[stop - 1] + 1 - edges[d]]
-            for d, first, stop in zip(holders, firsts, stops, strict=True)
-        ]
-        texts = [
-            records[d].text[span.start_char : span.end_char]
-            for d, span in zip(holders, spans, strict=True)
-        ]
-        for i in np.flatnonzero(~self._junk.is_random(texts)).tolist():
-            s, d, span, text = int(usable[i]), holders[i], spans[i], texts[i]
+        sentences = list(every.take(usable))
+        for i in np.flatnonzero(~self._junk.is_random([x.text for x in sentences])).tolist():
+            s, sentence = int(usable[i]), sentences[i]
             if worths[s] <= self._floor:
                 break
-            own, key = solids[firsts[i] : stops[i]], likeness_key(text)
-            if key in self._keys or key in self._known or self._junk.is_debris(text):
+            own, key = sentence.solids, likeness_key(sentence.text)
+            if key in self._keys or key in self._known or self._junk.is_debris(sentence.text):
                 continue
             pairs = word_pairs(words := lower[own])
             if sum(self._pairs[pair] >= self._crowd for pair in pairs) >= NEAR * len(pairs):
                 continue
-            given = records[d].doc and as_doc(span).to_bytes()
-            source = Record(text, records[d].fields | {"offset": span.start_char}, given)
-            found = Candidate(worths[s], -self.n_sentences - s, key, words, doubts[own], source)
+            record = sentence.as_record()
+            found = Candidate(worths[s], -self.n_sentences - s, key, words, doubts[own], record)
             self._keys.add(key)
             self._pairs.update(pairs)
             heapq.heappush(self._heap, found)

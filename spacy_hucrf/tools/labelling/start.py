@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from spacy import util
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -30,16 +31,21 @@ def is_start(name: str) -> bool:
     return path.is_file() or not any(any(path.rglob(x)) for x in ("meta.json", "config.cfg"))
 
 
-@contextmanager
-def untrained(name: str, lang: str) -> Iterator[str]:
-    """The folder of a pipeline that finds what the rules match, and nothing else."""
-    recipe = Recipe.from_preset("", ENTS, lang).trained_with({"entity_bias": -50.0})
-    nlp = util.load_model_from_config(recipe.config, auto_fill=True)
+def untrained(recipe: Recipe, **given: Any) -> Language:
+    """A pipeline that finds what its rules match, and nothing else. given: for `initialize`"""
+    config = recipe.trained_with({"entity_bias": -50.0}).config
+    nlp = util.load_model_from_config(config, auto_fill=True)
     examples = [Example(nlp.make_doc("a"), nlp.make_doc("a"))]
-    given: Any = {"rules": name} if Path(name).exists() else {"labels": [NOTHING]}
-    tagger_of(nlp).initialize(lambda: examples, nlp=nlp, **given)
+    tagger_of(nlp).initialize(lambda: examples, nlp=nlp, **given or {"labels": [NOTHING]})
+    return nlp
+
+
+@contextmanager
+def saved_untrained(name: str, lang: str) -> Iterator[str]:
+    """The folder of such a pipeline, for the rules in the file `name`, or for NOTHING."""
+    given = {"rules": name} if Path(name).exists() else {}
     with tempfile.TemporaryDirectory() as folder:
-        save_pipeline(nlp, Path(folder))
+        save_pipeline(untrained(Recipe.from_preset("", ENTS, lang), **given), Path(folder))
         yield folder
 
 

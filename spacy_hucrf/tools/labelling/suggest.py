@@ -40,9 +40,9 @@ class Seen:
         self._sizes: list[int] = []
 
     def add(self, words: np.ndarray) -> None:
-        for pair in (pairs := word_pairs(words)):
-            self._holders[pair].append(len(self._sizes))
-        self._sizes.append(len(pairs))
+        self._sizes.append(len(pairs := word_pairs(words)))  # first, as another thread may read
+        for pair in pairs:
+            self._holders[pair].append(len(self._sizes) - 1)
 
     def is_near(self, words: np.ndarray) -> bool:
         pairs = word_pairs(words)
@@ -50,26 +50,37 @@ class Seen:
         return any(2 * n >= NEAR * (len(pairs) + self._sizes[i]) for i, n in shared.items())
 
 
+class Done:
+    """What is labelled already."""
+
+    def __init__(self, docs: Iterable[Doc] = ()) -> None:
+        self.keys, self.seen = set[str](), Seen()
+        for doc in docs:
+            self.add(doc)
+
+    def add(self, doc: Doc) -> None:
+        words, spaces = doc.to_array(["LOWER", "IS_SPACE"]).T  # type: ignore[arg-type]
+        # A short record of several lines is offered whole.
+        for span in [*sentences(doc), *[doc[:]] * (len(doc) <= 2 * MAX_TOKENS)]:
+            if (key := likeness_key(span.text)) not in self.keys:
+                self.keys.add(key)
+                self.seen.add(words[span.start : span.end][spaces[span.start : span.end] == 0])
+
+
 def suggest(
     tagging: Tagging, records: Iterable[Record], n: int, labelled: Sequence[Doc] = ()
 ) -> list[Tagged]:
     """Up to n sentences, best first. If `tagging` asks for no confidences, it is untrained."""
-    known, seen = set(), Seen()
-    for doc in labelled:
-        words, spaces = doc.to_array(["LOWER", "IS_SPACE"]).T  # type: ignore[arg-type]
-        # A short record of several lines is offered whole.
-        for span in [*sentences(doc), *[doc[:]] * (len(doc) <= 2 * MAX_TOKENS)]:
-            known.add(likeness_key(span.text))
-            seen.add(words[span.start : span.end][spaces[span.start : span.end] == 0])
+    done = Done(labelled)
     name, split_lines = attrgetter("name", "split_lines")(tagging.loaded()[1])
-    doubts = partial(_doubts, name=name) if tagging.confidence else worth_of_words
+    doubts = partial(doubts_of, name=name) if tagging.confidence else worth_of_words
     with tempfile.TemporaryFile() as spool:  # the input may be a pipe, and is needed twice
         sample = junk.sample(_spooled_lines(records, spool))
-        pool = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), known, junk.Junk(sample), split_lines)
+        pool = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), done.keys, junk.Junk(sample), split_lines)
         read = ((batch, list(tagging.docs(batch))) for batch in _read_back(spool))
         for batch, docs in progress.count(read, "Reading", lambda x: sum(map(len, x[1])), "words"):
             pool.add(batch, docs, np.concatenate(list(map(doubts, docs))))
-    chosen = list(itertools.islice(_varied(list(pool), seen), n))
+    chosen = list(itertools.islice(varied(list(pool), done), n))
     progress.say(f"Chose {len(chosen):,} of {pool.n_sentences:,} sentences")
     if len(chosen) < n:
         progress.say("The rest are junk, too long, labelled already or too like those.")
@@ -104,7 +115,7 @@ def _confidences(doc: Doc, name: str) -> confidence.Confidences:
     return found
 
 
-def _doubts(doc: Doc, name: str) -> np.ndarray:
+def doubts_of(doc: Doc, name: str) -> np.ndarray:
     """For each token. An entity's tokens share one, or long names would crowd the list."""
     own = _confidences(doc, name)
     doubts = 1 - own.tokens
@@ -115,9 +126,9 @@ def _doubts(doc: Doc, name: str) -> np.ndarray:
     return doubts
 
 
-def _varied(candidates: list[Candidate], seen: Seen) -> Iterator[tuple[float, Candidate]]:
+def varied(candidates: list[Candidate], done: Done) -> Iterator[tuple[float, Candidate]]:
     """Greedily, by a worth that falls as the same doubtful words are chosen elsewhere."""
-    times: Counter[int] = Counter()
+    times, seen = Counter[int](), Seen()
     heap = [(-candidate.worth, i) for i, candidate in enumerate(candidates)]
     while heap:
         candidate = candidates[i := heapq.heappop(heap)[1]]
@@ -126,7 +137,7 @@ def _varied(candidates: list[Candidate], seen: Seen) -> Iterator[tuple[float, Ca
         worth = float(candidate.worth * left)
         if heap and (-worth, i) > heap[0]:
             heapq.heappush(heap, (-worth, i))
-        elif not seen.is_near(candidate.words):
+        elif not (done.seen.is_near(candidate.words) or seen.is_near(candidate.words)):
             seen.add(candidate.words)
             times.update(set(itertools.compress(words, doubts > _DOUBTED)))
             yield worth, candidate

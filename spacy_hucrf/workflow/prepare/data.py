@@ -115,7 +115,7 @@ def prepare(s: Settings) -> None:
     of_rules = {rule.label for rule in read_rules(Path(s.rules), marked)} if s.rules else set()
     if of_rules - marked:
         for doc in every:
-            doc.user_data[SCORED_LABELS] = sorted(marked)
+            doc.user_data.setdefault(SCORED_LABELS, sorted(marked))
     if "train" not in read:
         check_size(len(of_rules), s.target.spans)
         given = {part: labelled.docs for part, labelled in read.items()}

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ...base import progress
 from ...base.errors import HucrfError
+from ...base.extras import require
 from ...learning.teach.run import Lesson, NoText, Ruled
 from ...learning.teach.settings import SELF, TeachSettings
-from ...model.hub.model import PREFIX, require
+from ...model.hub.model import PREFIX
 from ..settings import Settings
 from ..variables import AUTO, NO_TEACHER
 from .data import FEW_TOKENS
