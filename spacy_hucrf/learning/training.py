@@ -1,8 +1,9 @@
 """From a config and Docs to a trained pipeline."""
 
+import random
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
@@ -11,16 +12,20 @@ from spacy import registry, util
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.tokens import Doc
-from spacy.training import loop
+from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
 from thinc.api import Config
 
+from ..base.batches import batched
 from ..corpus.labelled import write_docs
+from ..model.targets import ANNOTATED_LABELS, ENTS
+from ..pipeline.gold import collect_labels
 from ..pipeline.reader import READER, in_memory
 from ..pipeline.survey import random_state_kept
 from ..pipeline.tagger import COMPONENT, HucrfTagger
 
 _UNTRAINED = ["config", "vocab", "tokenizer"]  # the parts of a pipeline that no update changes
+_FIRST_TOKENS, _FIRST_EPOCHS = 3000, 15
 
 
 def train(config: Config, docs: Sequence[Doc], dev: Sequence[Doc] = ()) -> Language:
@@ -39,6 +44,8 @@ def train(config: Config, docs: Sequence[Doc], dev: Sequence[Doc] = ()) -> Langu
         training = registry.resolve(filled["training"], schema=ConfigSchemaTraining)  # type: ignore[arg-type]
         names = [training["train_corpus"], training["dev_corpus"]]
         corpus, dev_corpus = util.resolve_dot_names(filled, names)
+        if any(ANNOTATED_LABELS in doc.user_data for doc in docs):
+            _start_on_complete(nlp, corpus(nlp), training)
         evaluate = loop.create_evaluation_callback(nlp, dev_corpus, training["score_weights"])
         steps = loop.train_while_improving(
             nlp,
@@ -61,6 +68,26 @@ def train(config: Config, docs: Sequence[Doc], dev: Sequence[Doc] = ()) -> Langu
                 pass
     nlp.config["paths"] = dict(config["paths"])
     return nlp
+
+
+def _start_on_complete(
+    nlp: Language, examples: Iterable[Example], training: dict[str, Any]
+) -> None:
+    """Where some Docs are annotated for fewer labels than others, first learn from the others.
+
+    An O that may be any of some labels only confirms what the model believes already. From a cold
+    start, it comes to find those labels nowhere, or everywhere.
+    """
+    every = list(examples)
+    marked = [example.reference.user_data.get(ANNOTATED_LABELS) for example in every]
+    labels = set(collect_labels(every, ENTS, None))
+    complete = [x for x, own in zip(every, marked, strict=True) if own is None or labels <= {*own}]
+    if 0 < len(complete) < len(every):
+        random.Random(0).shuffle(complete)
+        batch = next(batched(complete, len, _FIRST_TOKENS))
+        frozen, annotating = training["frozen_components"], training["annotating_components"]
+        for _ in range(_FIRST_EPOCHS):
+            nlp.update(batch, sgd=training["optimizer"], exclude=frozen, annotates=annotating)
 
 
 def _best(nlp: Language, steps: Iterator[Any], training: dict[str, Any]) -> bytes:

@@ -35,7 +35,7 @@ VERBS = {
     "tokenize": ("raw OUT", ["raw", "."]),
 }
 WITHOUT_OUTPUT = {"explain", "members", "senses"}
-IN_PLACE = {"calibrate", "init", "package", "set-lexicon"}
+IN_PLACE = {"calibrate", "init", "label", "package", "set-lexicon"}
 
 
 def contents():
