@@ -10,7 +10,6 @@ import runs
 import spacy
 from accuracy import ROBERTA
 from bench import BC5CDR, Bench, heading, row, score, spread
-from speed import news, race, show
 
 from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.rules import read_rules
@@ -48,6 +47,8 @@ def terms(bench: Bench) -> None:
 
 def speed(bench: Bench) -> None:
     """One model, with and without its rules, on text that does not repeat."""
+    from speed import news, race, show  # which leaves every library one thread
+
     path = _list(bench, 1)
     folder, listed = runs.packaged(bench, BC5CDR, rules=path), read_rules(path)
     regexes = [Rule("Chemical", REGEX, regex) for regex in REGEXES]

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from bench import BC5CDR, Bench, lang_of, target_of
+from spacy import util
 
 from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.labelled import write_docs
 from spacy_hucrf.corpus.named import CORPORA, PARTS
 from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.tools.judge.scores import WITH_OVERLAP
 
 SEEDS = (0, 1, 2)
 RAW = {
@@ -86,16 +88,16 @@ def run_all(bench: Bench, corpus: str, **changes: Any) -> dict[str, Any]:
     if not changes["train_seed"]:  # the next run under this name replaces it
         with atomic(_wheel(bench, corpus, changes)) as draft:
             shutil.copy(wheel, draft)
-    teacher = metrics.get("teacher") and {
-        "dev": 100 * (metrics["teaching"]["dev"]["teacher"] or math.nan),
-        "test": 100 * metrics["teacher"][score],
-        "speed": metrics["teacher"]["speed"],
-    }
-    return {
-        "teacher": teacher,
+
+    def whole(found: dict[str, Any], model: str) -> dict[str, float]:
+        """On all of dev and test, as peers are scored. A run's headline leaves out near copies."""
+        dev = util.load_meta(folder / "training" / name / model / "meta.json")["performance"]
+        test = found.get(WITH_OVERLAP, found)
+        return {"dev": 100 * (dev.get(score) or math.nan), "test": 100 * test[score]}
+
+    return whole(metrics, "model-best") | {
+        "teacher": metrics.get("teacher") and whole(metrics["teacher"], "model-teacher"),
         "seconds": seconds,
-        "dev": 100 * metrics["dev"][score] if metrics["dev"] else math.nan,
-        "test": 100 * metrics[score],
         "teaching": metrics["teaching"],
         "wheel, MB": wheel.stat().st_size / 1e6,
     }

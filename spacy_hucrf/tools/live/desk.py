@@ -87,7 +87,7 @@ class Desk:
     def _pretrain(self, scratch: Path) -> None:
         if sum(map(len, sample := self._finder.sample(_PRETRAINED[-1]))) >= _PRETRAINED[0]:
             self.learner.pretrain(sample, scratch)
-            self._workers["learning"].wake()
+            self._changed()
 
     def _draw_curve(self) -> None:
         docs = self.learner.docs(saved := self.store.saved)

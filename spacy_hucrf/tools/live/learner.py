@@ -86,7 +86,7 @@ class Learner:
         """One that owes nothing to a given model, which may have seen the answers."""
         if not over_layers:
             return self._plain
-        recipe = self._preset.over_layers(self.teacher)
+        recipe = self._plain.over_layers(self.teacher)
         return replace(recipe, epochs=_OVER_LAYERS[0], min_tokens=_OVER_LAYERS[1])
 
     def first(self, saved: Saved) -> Model:

@@ -121,8 +121,10 @@ def own_recipe(s: Settings) -> Recipe:
 
 
 def teacher_recipe(s: Settings) -> Recipe:
-    """The same model over the teacher's layers, which leave θ and vectors nothing to add."""
-    recipe = own_recipe(s).initialized(theta=None, clusters=None, subwords=None)
+    """The same model over the teacher's layers. θ adds to those only if it is from raw text."""
+    recipe = own_recipe(s).initialized(subwords=None)
+    if not s.raw or s.spreads_rules:
+        recipe = recipe.initialized(theta=None, clusters=None)
     recipe = recipe.over_layers(s.teacher, s.layers).seeded(_seed(s, is_last=not s.teaches))
     return _with_rules(s, recipe.trained_with(RULED_TEACHER if s.spreads_rules else {}))
 
@@ -161,9 +163,11 @@ def student_recipe(s: Settings) -> Recipe:
     """The same model, to be trained on the teacher's labels with the gold ones."""
     config = own_recipe(s).config
     config["paths"]["train"] = str(s.taught)
+    trainer = config["components"][COMPONENT].setdefault("trainer", {})
     if s.teacher == SELF:
-        tagger = config["components"][COMPONENT]
-        tagger["trainer"] = OWN_STUDENT | tagger.get("trainer", {})
+        trainer |= OWN_STUDENT | trainer
+    elif s.trains_teacher and not s.spreads_rules and "entity_bias" in trainer:
+        trainer["entity_bias"] /= 2  # that is for few labels, and the student has many
     return Recipe(config, STUDENT_EPOCHS).seeded(_seed(s, is_last=True))
 
 

@@ -59,7 +59,7 @@ def _cross_validate(s: Settings) -> None:
     A teacher that learns from the labels is the better judge of them, so the folds are its own.
     """
     scored = s.summary.cross_validated
-    recipe = teacher_recipe(s) if s.trains_teacher else _for_folds(s, own_recipe(s))
+    recipe = _for_folds(s, teacher_recipe(s) if s.trains_teacher else own_recipe(s))
     n_folds = s.folds if scored else min(s.folds, _QUICK_FOLDS)
     whole = data.docs_in(s.part("all" if scored else "train"))
     docs = [piece.doc for piece in pieces_for(whole, n_folds)]

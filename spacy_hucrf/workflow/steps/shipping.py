@@ -39,20 +39,16 @@ def evaluate(s: Settings) -> None:
 def _measure(s: Settings, results: Results) -> dict[str, Any]:
     """From the test part or the folds, and from the dev part."""
     nlp, tagger = models.load(results.unfitted, component=COMPONENT)
-
-    def scored_on(path: Path) -> dict[str, Any]:
-        return scores.on_gold_tokens(nlp, s.target, models.read_references(nlp, path, s.target))
-
-    found: dict[str, Any] = {"dev": s.dev_part and scored_on(scored_part(s, "dev"))}
+    found: dict[str, Any] = {"dev": s.dev_part and _scored_on(s, nlp, scored_part(s, "dev"))}
     if results.folds:
         return results.checks["scores"] | {scores.LOWER_BOUND: bool(results.lacking)} | found
     if not s.test_part:
         return found | {"speed": _speed(s, nlp)}
     if results.unfitted != s.model:
         nlp, tagger = models.load(s.model, component=COMPONENT)
-    if (test := scored_part(s, "test")) != s.part("test"):
-        found[scores.WITH_OVERLAP] = scored_on(s.part("test"))
-    return scores.evaluate(nlp, tagger, models.read_references(nlp, test, s.target)) | found
+    found |= _with_overlap(s, nlp)
+    docs = models.read_references(nlp, scored_part(s, "test"), s.target)
+    return scores.evaluate(nlp, tagger, docs) | found
 
 
 def _measure_teacher(s: Settings, results: Results) -> dict[str, Any]:
@@ -63,8 +59,16 @@ def _measure_teacher(s: Settings, results: Results) -> dict[str, Any]:
     if not s.test_part:
         return speed
     tagger.keep_layers()
-    docs = models.read_references(nlp, scored_part(s, "test"), s.target)
-    return scores.on_gold_tokens(nlp, s.target, docs) | speed
+    return _scored_on(s, nlp, scored_part(s, "test")) | _with_overlap(s, nlp) | speed
+
+
+def _scored_on(s: Settings, nlp: Language, path: Path) -> dict[str, Any]:
+    return scores.on_gold_tokens(nlp, s.target, models.read_references(nlp, path, s.target))
+
+
+def _with_overlap(s: Settings, nlp: Language) -> dict[str, Any]:
+    overlaps = scored_part(s, "test") != s.part("test")
+    return {scores.WITH_OVERLAP: _scored_on(s, nlp, s.part("test"))} if overlaps else {}
 
 
 def _speed(s: Settings, nlp: Language) -> float:
