@@ -6,8 +6,10 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import labelling
 import pytest
 import spacy
 import srsly
@@ -20,6 +22,17 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 QUICKLY = " --vars.folds 2 --vars.workers 1"
 
 
+def label_and_build(arguments):
+    with labelling.served(*arguments, "--no-browser") as server:
+        server.answer(40, {"TIME": ["tomorrow", "today", "tonight", r"\d+ [ap]m\b"]})
+        server.ask("POST", "build")
+        while (build := server.ask("GET", "state")["build"])["running"]:
+            time.sleep(0.5)
+    assert build["step"] == build["steps"][-1] and not build["fault"], build["log"]
+    assert [Path(path).exists() for path in build["made"].values()] == [True] * 3
+    return build["log"]
+
+
 @pytest.fixture
 def follow(hucrf, scratch, monkeypatch, capsys):
     """Runs a page's `sh` and `python` blocks in order. Returns their output and their variables."""
@@ -30,6 +43,8 @@ def follow(hucrf, scratch, monkeypatch, capsys):
             monkeypatch.chdir(words[1])
             return ""
         assert words[0] == "python"
+        if words[3:5] == ["hucrf", "label"]:
+            return label_and_build(words[5:])
         if words[1:4] == ["-m", "spacy", "hucrf"]:
             return hucrf(*words[4:])
         done = subprocess.run([sys.executable, *words[1:]], capture_output=True, text=True)
@@ -73,15 +88,10 @@ def best(files, trained):
 
 def test_the_tutorial(follow):
     """The starter corpus takes the place of the download."""
-    changes = [
-        ("--vars.corpus snips", "--vars.corpus starter --vars.name snips"),
-        ("suspects.jsonl", "suspects.jsonl --repeats 1"),
-    ]
+    changes = [("--vars.corpus snips", "--vars.corpus starter --vars.name snips")]
     output, _ = follow("docs/tutorial.md", changes)
-    assert output.count("Cross-validated F1:") == 2 and "Skipping 'pretrain'" in output
-    assert "B less A" in output
-    sizes = [len(Path(x).read_bytes().splitlines()) for x in ("labels.jsonl", "entities.csv")]
-    assert 290 <= sizes[0] <= 300 and sizes[1] > 500
+    assert "Cross-validated F1:" in output and len([*Path("labels-project").rglob("*.whl")]) == 1
+    assert Path("entities.csv").read_text("utf-8").count(",TIME,") > 100
 
 
 def test_few_labels(follow, files):
