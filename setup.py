@@ -19,6 +19,8 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
 }
+# Cython's own code for memoryviews, which would otherwise be most of each module.
+SHARED = Extension("spacy_hucrf._cyutility", ["spacy_hucrf/_cyutility.c"])
 # No -march or /arch: the vector instructions are chosen at run time, in kernels/vector/sets.h.
 GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno"]
 FLAGS = {
@@ -60,8 +62,9 @@ def extension_of(source):
 
 setup(
     ext_modules=cythonize(
-        list(map(extension_of, sorted(PACKAGE.rglob("*.pyx")))),
+        [SHARED, *map(extension_of, sorted(PACKAGE.rglob("*.pyx")))],
         build_dir="build",
+        shared_utility_qualified_name=SHARED.name,
         compiler_directives=DIRECTIVES,
     ),
     cmdclass={"build_ext": BuildKernels, "build_py": BuildWithPresets},
