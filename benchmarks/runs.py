@@ -91,7 +91,9 @@ def run_all(bench: Bench, corpus: str, **changes: Any) -> dict[str, Any]:
 
     def whole(found: dict[str, Any], model: str) -> dict[str, float]:
         """On all of dev and test, as peers are scored. A run's headline leaves out near copies."""
-        dev = util.load_meta(folder / "training" / name / model / "meta.json")["performance"]
+        dev = util.load_meta(folder / "training" / name / model / "meta.json").get(
+            "performance", {}
+        )
         test = found.get(WITH_OVERLAP, found)
         return {"dev": 100 * (dev.get(score) or math.nan), "test": 100 * test[score]}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from ..model.rules.rule import ANY, CASES, EXACT, PATTERN, REGEX, TERM, Rule
 from ..model.spelling import normalise
 from . import tables
 from .decoding import is_text
+from .labelled.cells import parse_cell
 from .labelled.source import Source, visible_files
 from .lexicons import MAX_ENTRY_CHARACTERS, WORKBOOKS, read_entries
 
@@ -35,6 +36,8 @@ def read_rules(path: Path, labels: Collection[str] = ()) -> list[Rule]:
     if not path.exists():
         raise HucrfError(f"Cannot read the rules: {path} does not exist. Check the path.")
     files = [x for x in visible_files(path) if not _is_aside(x)] if path.is_dir() else [path]
+    if inner := [x for x in files if path not in (x, x.parent) and x.suffix.lower() == ".txt"]:
+        raise HucrfError(f"{inner[0]} is in a folder of its own. Move it to {path}, as LABEL.txt.")
     read = (rule for file in files for rule in _in_file(file, is_member=path.is_dir()))
     if len(rules := list(islice(read, MAX_RULES + 1))) > MAX_RULES:
         raise HucrfError(f"{path} has over {MAX_RULES:,} rules. Keep the commonest.")
@@ -67,7 +70,9 @@ def _is_aside(file: Path) -> bool:
 def _in_file(path: Path, is_member: bool) -> Iterator[Rule]:
     if path.suffix.lower() in WORKBOOKS:
         raise HucrfError(f"{path} is a workbook. Save its sheet of rules as CSV in UTF-8.")
-    source = Source(path)
+    source = Source(path, encoding_flag="")
+    if is_member and not source.decoded.strip("\ufeff \t\r\n"):  # a list may be yet to be filled in
+        return
     records: Iterator[tuple[int, Any]]
     is_json = ".json" in path.suffix.lower() or bool(re.match(r'\s*(\[\s*)?\{\s*"', source.text))
     if is_json:
@@ -75,7 +80,8 @@ def _in_file(path: Path, is_member: bool) -> Iterator[Rule]:
     elif rows := _rows(source):
         records = rows
     elif is_member and path.suffix.lower() in _LISTS:
-        entries = (x for x in read_entries(path, path.stem) if normalise(x).strip())
+        entries = [x for x in read_entries(path, path.stem) if normalise(x).strip()]
+        entries = entries[entries[0].casefold() in (TERM, f"{TERM}s") :]  # a header
         records = ((1, {"label": path.stem, TERM: entry}) for entry in entries)
     else:
         raise source.error(
@@ -84,7 +90,7 @@ def _in_file(path: Path, is_member: bool) -> Iterator[Rule]:
             "lists, give a folder with a file LABEL.txt for each label.",
         )
     for line, record in records:
-        if is_json or record.keys() & {TERM, REGEX}:  # a row may be yet to be filled in
+        if is_json or record.keys() & {TERM, REGEX, PATTERN}:  # a row may be yet to be filled in
             yield from _rules_in(source, line, record)
 
 
@@ -92,12 +98,28 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def _meanings(names: Iterable[str]) -> list[str | None]:
+    """Of columns or keys. Another word for the label, say, counts only if there is no `label`."""
+    plain = [normalise(name).strip().casefold() for name in names]
+    return [
+        _NAMES.get(x) if _NAMES.get(x) == x or _NAMES.get(x) not in plain else None for x in plain
+    ]
+
+
+def _from_pattern_cell(source: Source, line: int, cell: str) -> dict[str, Any]:
+    if cell.startswith("[{") and (tokens := parse_cell(cell)):
+        return {PATTERN: tokens}
+    if "\\" in cell:
+        raise source.error(line, "this looks like a regular expression. Name its column regex.")
+    return {TERM: cell}
+
+
 def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]] | None:
     """Of a table whose header names a label and a rule."""
     lines = [line + "\n" for line in source.lines]
     dialect, header = tables.find_header(source.path, lines, ["label"])
     first, cells = header or (0, [])
-    names = [_NAMES.get(normalise(cell).strip().casefold()) for cell in cells]
+    names = _meanings(cells)
     if "label" not in names or not {TERM, REGEX, PATTERN} & {*names}:
         return None
     if twice := {name for name in names if name and names.count(name) > 1}:
@@ -110,7 +132,15 @@ def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]] | None:
             raise tables.bad_row(source.path, line, "a quote is not closed")
         values = (_GUARDED.sub("", cell).strip() for cell in cells)
         own = {name: value for name, value in zip(names, values, strict=False) if name}
-        return line, {TERM if name == PATTERN else name: x for name, x in own.items() if x}
+        if len(given := [x for x in (TERM, REGEX, PATTERN) if own.get(x)]) > 1:
+            raise source.error(
+                line,
+                f"the row has both a {given[0]} and a {given[1]}. Give each its own row, put a "
+                "term with a comma in quotes, and delete any count that was pasted with it.",
+            )
+        if cell := own.pop(PATTERN, ""):
+            own |= _from_pattern_cell(source, line, cell)
+        return line, {name: x for name, x in own.items() if x}
 
     mark = tables.DELIMITERS[dialect.delimiter]
     rows = dialect.rows(source.path, lines)
@@ -120,13 +150,16 @@ def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]] | None:
 def _rules_in(source: Source, line: int, record: Any) -> Iterator[Rule]:
     if not isinstance(record, Mapping):
         raise source.error(line, 'a rule is an object, as in {"label": "DRUG", "term": "aspirin"}.')
-    given = {_NAMES.get(key.casefold()): x for key, x in record.items() if x not in (None, "")}
+    named = zip(_meanings(record), record.values(), strict=True)
+    given = {name: x for name, x in named if x not in (None, "")}
     kinds = [kind for kind in (TERM, REGEX, PATTERN) if kind in given]
     label, case = given.get("label"), str(given.get("case", "")).lower()
     if not (kinds and isinstance(label, str) and is_text(label) and normalise(label).strip()):
         raise source.error(line, "a rule needs a label, and a term, regex or pattern. Fill it in.")
     if case and case not in CASES:
         raise source.error(line, f"the case is {case!r}. Use one of: {', '.join(CASES)}.")
+    if case == ANY and kinds == [REGEX] and not str(given[REGEX]).startswith("(?i)"):
+        raise source.error(line, "the case is for terms. Start a regular expression with (?i).")
     for kind in kinds:
         rule = Rule(normalise(label).strip(), kind, given[kind], case)
         rule = _as_term(rule) if kind == PATTERN else rule

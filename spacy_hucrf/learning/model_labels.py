@@ -6,7 +6,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..model.features.words import MIN_COUNT
-from ..pipeline.gold import RARE_TOKENS
+from ..pipeline.gold import MODEL_LABELLED, RARE_TOKENS
 
 GOLD_SHARE = 1 / 8  # of the teacher's tokens, that the gold ones are repeated to reach
 MAX_REPEATS = 8
@@ -17,13 +17,14 @@ def gold_repeats(taught: Sequence[Doc], labelled: Sequence[Doc]) -> int:
     return min(max(repeats, 1), MAX_REPEATS)
 
 
-def mark_rare_tokens(taught: Sequence[Doc], labelled: Sequence[Doc]) -> None:
-    """A student must not remember the words that are rare in `taught`, and not in `labelled`."""
+def mark_as_model_labelled(taught: Sequence[Doc], labelled: Sequence[Doc]) -> None:
+    """Also mark their words that are rare, and not in `labelled`. A student must not keep those."""
     words = np.concatenate([doc.to_array("ORTH") for doc in taught])
     _, places, counts = np.unique(words, return_inverse=True, return_counts=True)
     known = np.concatenate([words[:0], *(doc.to_array("ORTH") for doc in labelled)])
     is_rare = (counts[places] < MIN_COUNT) & ~np.isin(words, known)
     ends = np.cumsum(list(map(len, taught)))
     for doc, own in zip(taught, np.split(is_rare, ends[:-1]), strict=True):
+        doc.user_data[MODEL_LABELLED] = True
         if own.any():
             doc.user_data[RARE_TOKENS] = np.flatnonzero(own).tolist()

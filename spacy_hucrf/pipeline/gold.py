@@ -18,6 +18,7 @@ IOB_INSIDE, IOB_OUT, IOB_BEGIN = 1, 2, 3
 MAX_ALTERNATIVES = 64
 # In a reference's user data: the indices of tokens whose words must leave no trace in the model.
 RARE_TOKENS = "hucrf_rare_tokens"
+MODEL_LABELLED = "hucrf_model_labelled"  # there too, if a teacher or rules have labelled it
 
 # A reference keeps its identity across epochs, and aligning it costs more than learning from it.
 _alignments: "weakref.WeakKeyDictionary[Doc, tuple[np.ndarray, ...]]" = weakref.WeakKeyDictionary()

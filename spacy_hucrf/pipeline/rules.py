@@ -14,7 +14,7 @@ from ..model.predictor import Constraint
 from ..model.rules.matcher import SILENT, Matches, Rules
 from ..model.scheme import Scheme
 from ..model.targets import ANNOTATED_LABELS, ENTS, SCORED_LABELS
-from .gold import joined, read_reference
+from .gold import MODEL_LABELLED, joined, read_reference
 
 _BATCH_TOKENS = 50_000
 
@@ -77,9 +77,10 @@ def overruled(rules: Rules, labelled: Iterable[Doc], spans_key: str | None = Non
     """The model is to decide on any words that a rule matches and that are labelled otherwise.
 
     So it is on all the matches of a rule that is wrong more often than right. A label that the
-    data never has is taken to be one that it does not mark.
+    data never has is taken to be one that it does not mark. Only the user's own labels count.
     """
-    parts = [_judged(rules, docs, spans_key) for docs in batched(labelled, len, _BATCH_TOKENS)]
+    own = (doc for doc in labelled if MODEL_LABELLED not in doc.user_data)
+    parts = [_judged(rules, docs, spans_key) for docs in batched(own, len, _BATCH_TOKENS)]
     if not parts:
         return rules
     *columns, agrees, is_outside, seen = map(np.concatenate, zip(*parts, strict=True))

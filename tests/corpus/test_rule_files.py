@@ -33,6 +33,7 @@ def read(tmp_path):
         "\ufeffTerm;Label;Note\r\naspirin;DRUG;old\r\n2,4-D;DRUG;\r\n;;\r\nflu ; ILL\r\n",
         "sep=;\nlabel;term\nDRUG;aspirin\nDRUG;2,4-D\nDRUG;aspirin\nILL;\nILL;flu\n",
         "label\tterm\nDRUG\taspirin\nDRUG\t2,4-D\n\ufefflabel\tterm\nILL\tflu\n",
+        'label,type,pattern\nDRUG,a,aspirin\nDRUG,b,"2,4-D"\nILL,c,flu',
         'My list\n\ncategory, phrase\nDRUG, aspirin\nDRUG, "2,4-D"\nILL, flu\u200b\n',
         "\n".join(json.dumps(rule.as_record()) for rule in WANTED),
         json.dumps([rule.as_record() for rule in WANTED], indent=2),
@@ -43,7 +44,8 @@ def test_a_table_is_read_however_it_was_saved(read, text):
 
 
 def test_a_folder_holds_lists_and_tables(tmp_path):
-    (tmp_path / "DRUG.txt").write_bytes(b"\xef\xbb\xbfaspirin\r\n\r\n2,4-D\r\n")
+    (tmp_path / "DRUG.txt").write_bytes(b"\xef\xbb\xbfTerm\r\naspirin\r\n\r\n2,4-D\r\n")
+    (tmp_path / "LATER.txt").write_text("\n")
     (tmp_path / "README.txt").write_text("These are my lists")
     (tmp_path / ".DS_Store").write_bytes(b"\0\1")
     (tmp_path / "more.csv").write_text("label,term,count\nILL,flu,3")
@@ -89,7 +91,10 @@ def test_our_own_tables_are_safe_to_open_and_read_back(tmp_path):
         ("label,term\nA,b\n,c", "line 3: a rule needs a label"),
         ("label,term\nA,b\nA,2,4-D", "line 3: the row has more cells"),
         ('label,term\nA,"b\nA,c\nA,d', "line 2: a quote is not closed"),
-        ("label,term,phrase\nA,b,c", "two columns could be the term"),
+        ("label,term,Term\nA,b,c", "two columns could be the term"),
+        ("label,term,regex\nA,pasted,12", "line 2: the row has both a term and a regex"),
+        ("label,pattern\nA,\\d+ mg", "Name its column regex"),
+        ("label,regex,case\nA,b,any", "Start a regular expression with"),
         ("label,regex\nA,(b", "line 2: the regular expression is not valid"),
         ("label,regex\nA,b*", "matches empty text"),
         ("label,term,case\nA,b,upper", "Use one of: any, exact, capital"),

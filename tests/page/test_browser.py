@@ -111,6 +111,8 @@ def test_by_pointer(start):
     tab.word("Ann").click()
     tab["#menu"].get_by_role("button", name="LOC").click()
     tab["#undo"].click()
+    expect(tab["#passage"]).to_be_focused()
+    tab.search("Ann")  # finds this passage, with its marks
     tab["#accept"].click()
     expect(tab["#saved"]).to_contain_text("Last answer saved")
     assert saved() == [[("Bo Lind", "PER"), ("New York", "LOC"), ("Ann", "PER")]]
@@ -214,9 +216,19 @@ def test_review_labels_progress_and_trying(start):
 
     tab["#edit-labels"].click()
     tab["[aria-label='Name of PER']"].fill("WHO")
-    tab.press("Enter")
+    tab["[aria-label='Name of LOC']"].click()
     expect(tab["#labels"]).to_contain_text("WHO")
+    expect(tab["[aria-label='Name of LOC']"]).to_be_focused()
+    tab.press("s", "u", "Escape")
+    tab["#edit-labels"].click()
     tab.page.once("dialog", lambda dialog: dialog.accept())
     tab["[aria-label='Remove FOOD']"].click()
     expect(tab["#labels button"]).to_have_count(2)
     assert {label for own in saved() for _, label in own} == {"WHO", "LOC"}
+    tab["#editing-done"].click()
+    tab["#leave"].click()
+    expect(tab["#review-view"]).to_be_visible()
+    tab["nav >> text=Label"].click()
+    tab["#accept"].dblclick(delay=300)
+    tab.settle()
+    assert len(saved()) == len(before) + 1

@@ -11,6 +11,7 @@ import tiny
 
 from spacy_hucrf.corpus.raw import read_docs
 from spacy_hucrf.corpus.rules import read_rules
+from spacy_hucrf.model.rules.matcher import SILENT
 
 _rng = random.Random(0)
 DRUGS = ["".join(_rng.choices("bdklmoua", k=5)) + "mycin" for _ in range(120)]
@@ -89,6 +90,29 @@ def test_the_rules_override_an_outside_teacher_and_teach_what_it_lacks(run):
     run("teach", **RULED, teacher="said.jsonl")
     first, *ruled = read_docs(Path("work/mine/taught/taught.spacy"))
     assert [ent.label_ for ent in first.ents] == ["PER", "LOC"] and len(ruled) > 200
+
+
+def test_a_token_pattern_labels_the_raw_text(run):
+    Path("notes.txt").write_text(Path("notes.txt").read_text().replace("daily", "12 MG daily"))
+    pattern = '"[{""LIKE_NUM"": true}, {""LOWER"": ""mg""}]"'
+    Path("rules.csv").write_text(f"label,pattern\nDOSE,daily\nDOSE,{pattern}")
+    Path("test.tsv").write_text("in\tO\nRome\tB-CITY")
+    run("train", **NO_LABELS | RULED | {"test": "test.tsv"})
+    first = next(read_docs(Path("work/mine/ruled.spacy")))
+    assert [ent.text for ent in first.ents] == ["12 MG", "daily"]
+    assert found("she took ten mg") == [("ten mg", "DOSE")]
+    assert "labels that no rule has, which all count as missed: CITY (1)" in run.output
+
+
+def test_a_student_brings_back_no_rule_that_the_labels_reject(run):
+    Path("rules.csv").write_text("label,regex\nDRUG,[a-z]+mycin")
+    rows = [f"she\tO\ntook\tO\n{drug}\tB-DRUG" for drug in DRUGS[:3]]
+    rows += [f"a\tO\nband\tO\ncalled\tO\n{name}mycin\tO" for name in ("x", "y", "z", "w")]
+    Path("train.tsv").write_text("\n\n".join([Path("train.tsv").read_text(), *rows]))
+    run("teach", **RULED, teacher="self")
+    student = spacy.load("work/mine/model-student")
+    matches = student.get_pipe("hucrf_tagger").rules.find_in([student.make_doc("punkmycin")])
+    assert matches.label.tolist() == [SILENT]
 
 
 def test_without_raw_text_the_model_only_holds_the_rules(run):

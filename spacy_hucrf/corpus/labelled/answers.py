@@ -8,6 +8,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ...model.targets import ANNOTATED_LABELS
 from ...model.text.fit import as_written
 from ..sentences import given_sentences
 from .passages import INCORRECT_SPANS, doc_from_passage
@@ -63,6 +64,7 @@ def doc_of(record: Record, nlp: Language, labels: Collection[str]) -> Doc | None
 
 def records_of(whole: Doc, meta: Record, labels: Collection[str]) -> Iterator[Record]:
     """What a labelled Doc says, with a record for each sentence that it marks."""
+    labels = whole.user_data.get(ANNOTATED_LABELS, labels)
     for sentence in given_sentences(whole):
         doc = as_written(as_doc(sentence))
         unknown = groupby(doc, lambda token: not token.ent_iob)

@@ -118,6 +118,7 @@ class Source:
     report: Report = field(default_factory=Report)
     unit: str = "line"  # what the records' `line` counts
     member: str = ""  # the file's name, if it is one of several
+    encoding_flag: str = "--encoding"  # if there is one
 
     def error(self, line: int, message: str) -> HucrfError:
         return HucrfError(f"{self.path}, {self.unit} {line}: {message}")
@@ -149,7 +150,7 @@ class Source:
     @cached_property
     def decoded(self) -> str:
         """The text exactly as it is written, for offsets to count in."""
-        return "".join(decoded_lines(self.path, self.options.encoding, "--encoding"))
+        return "".join(decoded_lines(self.path, self.options.encoding, self.encoding_flag))
 
     @cached_property
     def text(self) -> str:

@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 
 from ...model.rules.matcher import SILENT, Rules
 from ...pipeline.rules import overruled, silent_tokens
-from ..model_labels import gold_repeats, mark_rare_tokens
+from ..model_labels import gold_repeats, mark_as_model_labelled
 from .text import Labelling
 
 RULED_EPOCHS, RULED_MIN_TOKENS = 3, 300_000
@@ -17,7 +17,7 @@ def beside(rules: Rules, ruled: Sequence[Doc], labelled: Sequence[Doc]) -> list[
     """Copies of `ruled`, in which the matches that `labelled` overrules are unknown."""
     found, labelling = overruled(rules, labelled).find_in(ruled), Labelling(ruled)
     labelling.forget(silent_tokens(found))
-    mark_rare_tokens(docs := labelling.docs(), labelled)
+    mark_as_model_labelled(docs := labelling.docs(), labelled)
     return docs
 
 

@@ -20,7 +20,7 @@ from ...corpus.language import Tokenizing, blank
 from ...model.credits import TEACHER_RECORD
 from ...model.rules.matcher import Rules
 from ...model.text import fit
-from ..model_labels import gold_repeats, mark_rare_tokens
+from ..model_labels import gold_repeats, mark_as_model_labelled
 from ..rules.mixing import beside, with_matches
 from ..scores.intervals import Score
 from ..scores.tally import Tally
@@ -146,7 +146,7 @@ class Lesson:
         score = None if not said else score_tags(self._dev, said, self.names)
         taught = list(map(self.names.apply, docs, memory.label(docs, "Labelling the raw text")))
         taught = self._with_rules(taught)
-        mark_rare_tokens(taught, self._train)
+        mark_as_model_labelled(taught, self._train)
         repeats = gold_repeats(taught, self._train)
         record = {
             "version": FORMAT_VERSION,

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ...model.features.token_attributes import unannotated
 from ...model.targets import Target
-from ..model_labels import mark_rare_tokens
+from ..model_labels import mark_as_model_labelled
 from ..training import tagger_of
 from .labels import Tags
 
@@ -72,5 +72,5 @@ def relabelled(teacher: Language, taught: list[Doc], labelled: Sequence[Doc]) ->
     """Copies with the labels of a pipeline of ours, which has learned from `labelled`."""
     target = tagger_of(teacher).target
     docs = list(map(target.write, map(unannotated, taught), run_pipeline(teacher, taught, target)))
-    mark_rare_tokens(docs, labelled)
+    mark_as_model_labelled(docs, labelled)
     return docs

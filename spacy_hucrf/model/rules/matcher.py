@@ -44,10 +44,11 @@ class Rules:
 
     arrays: `label_of` each rule; the keys of the `terms`, each with its `rule_of` and whether it
         `wants_capital`; the keys of their `beginnings`; and those of matches that are `overruled`
+    vocab: for token patterns to read the Docs of a bare Vocab in, which knows nothing of its words
     """
 
-    def __init__(self, meta: Meta, arrays: Arrays) -> None:
-        self.meta, self.arrays = meta, arrays
+    def __init__(self, meta: Meta, arrays: Arrays, vocab: Any = None) -> None:
+        self.meta, self.arrays, self._vocab = meta, arrays, vocab
         self.labels: list[str] = meta["labels"]
         self._tables = Table(arrays["beginnings"]), Table(arrays["terms"])
         self._overruled = Table(arrays["overruled"])
@@ -67,16 +68,18 @@ class Rules:
         rule_of = numbers[firsts]
         clashes = np.isin(places, places[label_of[numbers] != label_of[rule_of[places]]])
         label_of[numbers[clashes]] = SILENT
+        in_any_case = places[[rules[i].case != CAPITAL for i in numbers]]
         arrays = {
             "label_of": label_of,
             "terms": terms,
             "rule_of": rule_of,
-            "wants_capital": np.array([rules[i].case == CAPITAL for i in rule_of], np.uint8),
+            "wants_capital": (np.bincount(in_any_case, minlength=len(terms)) == 0).view(np.uint8),
             "beginnings": beginnings,
             "overruled": np.empty(0, np.uint64),
         }
         others = [[i, rule.kind, rule.value] for i, rule in enumerate(rules) if rule.kind != TERM]
-        return cls({"labels": labels, "others": others}, arrays)
+        vocab = tokenizer("").vocab if any(rule.kind == PATTERN for rule in rules) else None
+        return cls({"labels": labels, "others": others}, arrays, vocab)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rules, (self.meta, self.arrays)
@@ -94,7 +97,8 @@ class Rules:
         label_of = self.arrays["label_of"].copy()
         label_of[rules] = SILENT
         overruled = np.union1d(self.arrays["overruled"], keys)
-        return Rules(self.meta, self.arrays | {"label_of": label_of, "overruled": overruled})
+        arrays = self.arrays | {"label_of": label_of, "overruled": overruled}
+        return Rules(self.meta, arrays, self._vocab)
 
     def tokens_of(self, docs: Sequence[Doc]) -> Tokens:
         rows = np.concatenate([doc.to_array(["ORTH", "SENT_START"]).reshape(-1, 2) for doc in docs])  # type: ignore[arg-type]
@@ -135,6 +139,8 @@ class Rules:
                     first, last = text.matches(pattern, LONGEST_MATCH)
                     found.append(np.column_stack([first, last + 1, np.full(len(first), number)]))
         if self._patterns and docs:
+            if self._vocab is not None and not docs[0].vocab.lex_attr_getters:
+                docs = [Doc(self._vocab).from_bytes(doc.to_bytes()) for doc in docs]
             matcher = self._matcher_for(docs[0])
             for doc, edge in zip(docs, edges.tolist(), strict=False):
                 found += [[(a + edge, b + edge, rule - 1) for rule, a, b in matcher(doc)]]

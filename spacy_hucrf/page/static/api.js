@@ -4,7 +4,8 @@
  * @typedef {{start: number, end: number, label: string, guess?: boolean}} Mark
  * @typedef {{key: string, text: string, marks: Mark[], place: string, version: string | null,
  *   skipped: boolean, drawn: boolean, labels: string[]}} Answer
- * @typedef {Answer & {tokens: [number, number][], before: string, after: string}} Passage
+ * @typedef {Answer & {tokens: [number, number][], before: string, after: string,
+ *   edited?: boolean}} Passage
  * @typedef {{running: boolean, steps: string[], step: string, log: string, fault: string,
  *   folder: string, made: Record<string, string>}} Build
  * @typedef {{file: string, labels: {name: string, marks: number}[], former: Record<string, string>,

@@ -193,7 +193,7 @@ export class Editor {
 
   /** @param {Mark[]} marks */
   #set(marks) {
-    if (this.passage) this.passage.marks = marks;
+    if (this.passage) Object.assign(this.passage, { marks, edited: true });
     this.draw();
     this.on.changed();
   }

@@ -1,6 +1,6 @@
 /** The view in which passages are labelled: its buttons and its keys. */
 
-import { names, watchers } from "./api.js";
+import { names, state, watchers } from "./api.js";
 import { $, counted, report, say } from "./dom.js";
 import { Editor } from "./editor.js";
 import { activate, active, labelOfKey, openMenu, setUpLabels } from "./labels.js";
@@ -10,7 +10,7 @@ const { line } = order;
 const WAIT = 100; // milliseconds, before the server is asked again for a passage
 
 let isBusy = false;
-/** Whether the label was chosen before the words, so that the next digit is for other words. */
+/** Whether this passage's labels are chosen before their words, so a digit is for the next mark. */
 let isArmed = false;
 
 const editor = new Editor({
@@ -20,13 +20,12 @@ const editor = new Editor({
     if (!active()) return $("add-label").querySelector("input")?.focus();
     editor.mark(active());
     if (isArmed) editor.deselect();
-    isArmed = false;
   },
 });
 
 /** @param {string} label "" to remove the selected marks */
 function pick(label) {
-  isArmed = Boolean(label) && !editor.range;
+  if (label && !editor.range) isArmed = true;
   if (label) activate(label);
   editor.mark(label);
   editor.deselect();
@@ -48,7 +47,10 @@ function drawAround() {
 
 /** @param {string} otherwise what to say if there is no passage */
 function show(otherwise) {
-  if (editor.passage !== line.current) editor.open(line.current);
+  if (editor.passage !== line.current) {
+    editor.open(line.current);
+    isArmed = false;
+  }
   $("passage").dataset.empty = line.current ? "" : otherwise;
   drawAround();
 }
@@ -66,10 +68,11 @@ export async function act(action) {
     await action();
     order.remember();
     while (!(await order.advance())) {
+      if (state.faults.length && !state.busy.length) throw new Error("No passage was found.");
       show("Looking for a passage…");
       await new Promise((wake) => setTimeout(wake, WAIT));
     }
-    show("Every passage has an answer. Review them, or build the model.");
+    show("No passage is left, except any junk. Review your answers, or build the model.");
   } catch (error) {
     report(error);
     show("Press Enter to go on.");
@@ -95,6 +98,9 @@ const thenBack = (action) =>
 const answer = (isAccepted) =>
   thenBack(async () => {
     if (!line.current) return;
+    const losesMarks = !isAccepted && line.reopened?.marks.some((mark) => !mark.guess);
+    if (losesMarks && !confirm("Skipping this passage removes its marks. Skip it?"))
+      return order.leave();
     $("saved").textContent = "Not saved yet";
     await order.save(isAccepted ? editor.marks : null);
     $("saved").textContent = isAccepted ? "✓ Last answer saved" : "✓ Skipped";
@@ -138,6 +144,7 @@ const KEYS = {
 function onKey(event) {
   const target = /** @type {Element} */ (event.target);
   if ($("label-view").hidden || event.altKey || target.closest("dialog")) return;
+  if (document.querySelector("dialog[open]")) return; // also if it has lost the focus
   if (target.matches("input")) return event.key === "Escape" ? $("passage").focus() : undefined;
   if (event.key === "Enter" && target.matches("button, a")) return;
   // On a keyboard without Latin letters, the key's place counts.
@@ -145,7 +152,7 @@ function onKey(event) {
     /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "")
   ).toLowerCase();
   const label = labelOfKey(event);
-  const withControl = key === "z" ? actions.undo : undefined;
+  const withControl = key === "z" && !event.shiftKey ? actions.undo : undefined;
   const plain = label ? () => pick(label) : KEYS[key];
   const action = event.ctrlKey || event.metaKey ? withControl : plain;
   if (!action) return;
@@ -156,7 +163,12 @@ function onKey(event) {
 
 export function setUpLabel() {
   setUpLabels(pick);
-  for (const [id, action] of Object.entries(actions)) $(id).onclick = action;
+  for (const [id, action] of Object.entries(actions)) {
+    $(id).onclick = (event) => {
+      $("passage").focus(); // so that Enter accepts, and does not press the button again
+      if (event.detail < 2 || id === "undo") action(); // a double click must not answer twice
+    };
+  }
   document.onkeydown = onKey;
   const search = $("search", HTMLFormElement);
   search.onsubmit = (event) => {

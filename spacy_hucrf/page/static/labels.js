@@ -106,31 +106,51 @@ async function change(change) {
 /** @param {{old: string, new?: string}} wanted */
 function edit(wanted) {
   say("editing-problem", "");
-  change(wanted).catch((error) => say("editing-problem", error.message || "The server has gone."));
+  return change(wanted).catch((error) =>
+    say("editing-problem", error.message || "The server has gone."),
+  );
 }
 
-/** @param {{name: string, marks: number}} label */
-function editingRow({ name, marks }) {
-  const input = make("input", { value: name, className: "grow", ariaLabel: `Name of ${name}` });
-  input.dir = "auto";
-  input.onchange = () => edit({ old: name, new: input.value });
-  const question = `Remove ${name} and its ${counted(marks, "mark")}? This cannot be undone.`;
-  const onclick = () => (!marks || confirm(question)) && edit({ old: name });
-  const remove = make("button", { onclick, ariaLabel: `Remove ${name}` }, "Remove");
-  return make("div", { className: "row" }, input, remove);
+/**
+ * A row outlives a change of its name, so the focus and what is typed stay where they are.
+ * @param {string} name
+ */
+function editingRow(name) {
+  const input = make("input", { value: name, className: "grow", dir: "auto" });
+  const remove = make("button", {}, "Remove");
+  const row = make("div", { className: "row" }, input, remove);
+  const describe = () => {
+    name = nameNow(name);
+    [input.ariaLabel, remove.ariaLabel] = [`Name of ${name}`, `Remove ${name}`];
+    if (!name) row.remove();
+  };
+  input.onchange = () =>
+    input.value !== name && edit({ old: name, new: input.value }).then(describe);
+  input.onkeydown = (event) => {
+    if (event.key === "Escape") input.value = name;
+  };
+  remove.onclick = () => {
+    const marks = state.labels.find((label) => label.name === name)?.marks;
+    const question = `Remove ${name} and its ${counted(marks ?? 0, "mark")}? This cannot be undone.`;
+    if (!marks || confirm(question)) edit({ old: name }).then(describe);
+  };
+  describe();
+  return row;
 }
 
 /** @param {typeof onPick} picked */
 export function setUpLabels(picked) {
   onPick = picked;
-  watchers.push(drawRow, () =>
-    draw("editing-rows", state.labels, () => state.labels.map(editingRow)),
-  );
+  watchers.push(drawRow);
   filter.oninput = drawMenu;
   menu.onkeydown = onMenuKey;
   menu.onclick = (event) => event.target === menu && event.detail < 2 && menu.close();
   $("menu-remove").onclick = () => pick("");
-  $("edit-labels").onclick = () => editing.showModal();
+  $("edit-labels").onclick = () => {
+    $("editing-rows").replaceChildren(...names().map(editingRow));
+    say("editing-problem", "");
+    editing.showModal();
+  };
   $("editing-done").onclick = () => editing.close();
   editing.onclose = () => $("passage").focus();
   const form = $("add-label", HTMLFormElement);

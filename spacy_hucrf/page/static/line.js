@@ -49,7 +49,8 @@ export async function advance() {
     /** @type {Passage} */
     const passage = await ask("GET", `passages/${line.found.keys[0]}`);
     line.found.keys.shift();
-    if (passage.version === null) putAsideFor(passage);
+    const begun = line.aside.find((each) => each.key === passage.key);
+    if (passage.version === null) putAsideFor(begun ?? passage);
   }
   if (line.current) return true;
   line.found = null;
@@ -129,7 +130,7 @@ export async function reopen(key) {
 export async function find(title, query) {
   const { keys } = await ask("GET", "passages", query);
   if (!keys.length) throw new Error(`${title}: none is left to label.`);
-  if (line.found) line.current = null;
+  if (line.found && !line.current?.edited) line.current = null;
   putAsideFor(null);
   line.found = { title, keys };
 }
@@ -138,5 +139,5 @@ export async function find(title, query) {
 export function leave() {
   if (!(line.reopened || line.found)) return;
   if (!line.reopened) line.found = null;
-  line.current = line.reopened = null;
+  if (line.reopened || !line.current?.edited) line.current = line.reopened = null;
 }

@@ -239,7 +239,7 @@ class Desk:
             records = [span_record(text, *mark) for mark in self._named(spans)]
             record = answer_record(*passage, had, records, IGNORE if marks is None else ACCEPT)
             version = self.store.put(key, record, base)
-            self._pass_over([text])
+            self._pass_over(x.record["text"] for x in self.store.saved.answers.values())
         self._changed()
         return version
 
@@ -269,6 +269,7 @@ def _described(key: str, passage: Excerpt, answer: Answer | None) -> dict[str, A
     """labels: those that it is answered for"""
     source, record = passage.source, answer.record if answer else {}
     is_accepted = record.get("answer") == ACCEPT
+    is_whole = is_accepted and marks_in(record) == record["spans"]  # no words are left unknown
     return {
         "key": key,
         "text": passage.text,
@@ -279,7 +280,7 @@ def _described(key: str, passage: Excerpt, answer: Answer | None) -> dict[str, A
         "version": answer and answer.version,
         "skipped": bool(answer) and not is_accepted,
         "marks": marks_in(record) if is_accepted else [],
-        "labels": record[ANNOTATED_KEY] if is_accepted else [],
+        "labels": record[ANNOTATED_KEY] if is_whole else [],
     }
 
 

@@ -13,8 +13,9 @@ from spacy.tokens import Doc
 from ...base.batches import batched
 from ...corpus.junk import Junk
 from ...corpus.raw import Record
+from ...corpus.sentences import sentences
 from ..bulk.tagging import batches
-from ..labelling.pool import Pool, Sentences, likeness_key
+from ..labelling.pool import Pool, Sentences
 from ..labelling.start import worth_of_words
 from ..labelling.suggest import Done, doubts_of, varied
 from .learner import Model
@@ -31,12 +32,17 @@ def _size(record: Record) -> int:
     return len(record.text)
 
 
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
 class Finder:
     def __init__(self, texts: Texts, nlp: Language, split_lines: bool) -> None:
         self._texts, self._nlp, self._split_lines = texts, nlp, split_lines
         self._rng, self._done = np.random.default_rng(0), Done()
         self._junk = Junk(self.sample(_JUNK_SAMPLE))
         self._shortlist: list[Record] = []
+        self._exact: set[str] = set()
 
     def _shuffled(self) -> Iterator[Record]:
         return self._texts.records(self._rng.spawn(1)[0])
@@ -45,12 +51,12 @@ class Finder:
         return [record.text for record in next(batched(self._shuffled(), _size, characters))]
 
     def pass_over(self, text: str) -> None:
-        """From now on, find no copy of this passage."""
-        self._done.add(self._nlp.make_doc(text))
-        self._done.keys.add(likeness_key(text))
+        """From now on, find no copy of it. A near copy is only kept from being chosen."""
+        self._done.add(doc := self._nlp.make_doc(text))
+        self._exact.update(_spaced(span.text) for span in [doc[:], *sentences(doc)])
 
     def is_done(self, passage: Excerpt) -> bool:
-        return likeness_key(passage.text) in self._done.keys
+        return _spaced(passage.text) in self._exact
 
     def doubted(self, model: Model, n: int) -> list[Excerpt]:
         """What `suggest` picks from a new batch of text and the best of all earlier ones."""
@@ -106,7 +112,7 @@ class Finder:
         found: dict[str, Excerpt] = {}
         for passage in passages:
             if pattern.search(passage.text):
-                found.setdefault(likeness_key(passage.text), passage)
+                found.setdefault(_spaced(passage.text), passage)
             if len(found) == n:
                 break
         return list(found.values())

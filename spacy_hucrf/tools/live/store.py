@@ -16,12 +16,10 @@ from spacy.language import Language
 
 from ...base.errors import HucrfError, advising
 from ...base.outputs import atomic
-from ...corpus.labelled import read_labelled
-from ...corpus.labelled.answers import LABEL_SET, is_answer, marks_in, records_of
+from ...corpus.labelled.answers import LABEL_SET, is_answer, marks_in
 from ...corpus.labelled.json_file import is_json
-from ...corpus.labelled.report import label_counts
 from ...corpus.labelled.source import ANNOTATED_KEY, Record, Source
-from ...model.targets import ENTS
+from .importing import imported
 from .labels import Labels
 from .texts import Excerpt
 
@@ -118,17 +116,12 @@ class Store:
         self.saved, self._stamp = Saved(answers, labels, self.saved.revision + 1), stamp
 
     def _read(self) -> list[Record]:
-        source = Source(self.path)
+        source = Source(self.path, encoding_flag="")
         values = source.json if is_json(source) else []
         own = [(line, value) for line, value in values if is_answer(value)]
         if values and len(own) == len(values):
             return [record for _, record in own]
-        labelled, given = read_labelled(self.path, ENTS, self._nlp), dict(values)
-        read = zip(labelled.docs, (place.lines[0] for place in labelled.places), strict=True)
-        foreign = [(doc, line) for doc, line in read if not is_answer(given.get(line))]
-        labels = sorted(label_counts([doc for doc, _ in foreign], ENTS))
-        for doc, line in foreign:
-            own += [(line, x) for x in records_of(doc, _fields(given.get(line), doc.text), labels)]
+        own += imported(self.path, dict(values), self._nlp)
         names = (f"{self.path.stem}.original{n or ''}{self.path.suffix}" for n in count())
         self.original = next(x for x in map(self.path.with_name, names) if not x.exists())
         return [record for _, record in sorted(own, key=lambda pair: pair[0])]
@@ -138,7 +131,7 @@ class Store:
         if first := next(iter(answers.values()), None):
             lines[0] = Answer.of({LABEL_SET: labels._asdict()} | first.record).line
         try:
-            if self.original:
+            if self.original and self.path.exists():
                 with atomic(self.original) as draft:
                     shutil.copy2(self.path, draft)
                 self.original = None
@@ -185,14 +178,6 @@ def _marked(record: Record) -> Iterator[str]:
 
 def _said(record: Record) -> Sequence[object]:
     return record["answer"], record["spans"]
-
-
-def _fields(given: object, text: str) -> Record:
-    """What another tool's record says about its text, such as an ID."""
-    if not isinstance(given, dict):
-        return {}
-    own = {k: x for k, x in given.items() if isinstance(x, str | int | float) and x != text}
-    return own | (given["meta"] if isinstance(given.get("meta"), dict) else {})
 
 
 def _renamed(record: Record, old: str, new: str) -> Record:

@@ -17,7 +17,10 @@ from ...corpus.decoding import NOT_TEXT
 from ...corpus.raw import Input, Record
 
 _BLOCK = 3000  # characters, to which a long text is cut
-_CUTS = [re.compile(f"(?s).*{x}") for x in (r"\n\s*\n", r"[.!?]\s|.*[。！？]", "\n", r"\s", "")]
+# The stop after a short word may be that of an abbreviation.
+_CUTS = [
+    re.compile(f"(?s).*{x}") for x in (r"\n\s*\n", r"[^\W\d]{5}[.!?]\s|.*[。！？]", "\n", r"\s", "")
+]
 _KEPT = ("id", "text_column")  # of a record's own fields
 _CONTEXT = 180  # characters on each side
 _AT_ONCE = 500  # rows

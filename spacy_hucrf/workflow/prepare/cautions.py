@@ -40,6 +40,16 @@ def cautions(parts: Mapping[str, list[Doc]], target: Target) -> list[str]:
     return [*found, *itertools.islice(_misspellings(everywhere, target), _SHOWN)]
 
 
+def unruled(parts: Mapping[str, list[Doc]], of_rules: set[str], target: Target) -> Iterator[str]:
+    """For a run that has rules and no training part."""
+    for part, docs in parts.items():
+        if own := {x: n for x, n in label_counts(docs, target).items() if x not in of_rules}:
+            yield (
+                f"The {part} part has labels that no rule has, which all count as missed: "
+                f"{_listed(own)}. Use the same labels in both."
+            )
+
+
 def _listed(counts: Mapping[str, int]) -> str:
     shown = [f"{label} ({count:,})" for label, count in sorted(counts.items())[:_SHOWN]]
     more = f" and {len(counts) - _SHOWN:,} more" if len(counts) > _SHOWN else ""

@@ -33,7 +33,7 @@ from ...tools.judge.folds import can_fold, pieces_for
 from ...tools.judge.unseen import Unseen, unseen
 from ..settings import SUMMARY, Settings, Summary
 from ..variables import MINE, STARTER
-from .cautions import cautions, overlaps
+from .cautions import cautions, overlaps, unruled
 
 DOWNLOADS = Path("assets")
 FEW_TOKENS = 50_000  # labelled ones, under which the defaults are those for few labels
@@ -119,7 +119,8 @@ def prepare(s: Settings) -> None:
     if "train" not in read:
         check_size(len(of_rules), s.target.spans)
         given = {part: labelled.docs for part, labelled in read.items()}
-        summary = Summary([], sorted(of_rules), has_dev="dev" in read)
+        said = list(unruled(given, of_rules, s.target))
+        summary = Summary([], sorted(of_rules), said, has_dev="dev" in read)
         _write(s, {"train": [], "dev": []} | given, summary, [])
         return
     own = read["train"].docs

@@ -17,6 +17,7 @@ from ..prepare.rules import about_the_rules, compiled_rules
 from ..settings import Settings
 
 _SHOWN = 10  # new terms, and labels' coverages
+_ACCEPTING = "Copy the label and term of each right one to your rules."
 
 
 def label_with_rules(s: Settings) -> None:
@@ -65,6 +66,5 @@ def list_new_terms(s: Settings, nlp: Language) -> list[str]:
         *about_the_rules(s),
         *[f"At a guess, the rules cover: {', '.join(known[:_SHOWN])}."] * bool(known),
         f"The commonest new terms that the model finds: {listed or 'none'}.",
-        *[f"Add to your rules those that are right, from the {terms['all']:,} in {s.new_terms}."]
-        * bool(listed),
+        *[f"{s.new_terms} has all {terms['all']:,}. {_ACCEPTING}"] * bool(listed),
     ]

@@ -178,6 +178,21 @@ def test_another_tools_file_is_continued_and_kept(opened, tool):
     assert next(srsly.read_jsonl(FILE))["meta"].get("id") == (7 if tool == "doccano" else None)
 
 
+def test_another_tools_skips_partial_labels_and_unreached_texts(opened):
+    records = [
+        {"text": "Ann in Oslo", "spans": [[0, 3, "PER"]], "annotated_labels": ["PER"]},
+        {"text": "Cy in Rome", "spans": [[6, 10, "LOC"]]},
+        {"text": "skipped one", "spans": [], "answer": "ignore"},
+        *({"text": f"Order {n} was sent", "spans": []} for n in (11, 22, 33)),
+    ]
+    srsly.write_jsonl(FILE, records)
+    Path("in.txt").write_text("\n".join(record["text"] for record in records))
+    with opened("in.txt", labels="") as user:
+        assert sorted(user.answer()["text"] for _ in range(3)) == [x["text"] for x in records[3:]]
+        assert not user.search("skipped")
+    assert [x["annotated_labels"] for x in srsly.read_jsonl(FILE)][:2] == [["PER"], ["LOC", "PER"]]
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
