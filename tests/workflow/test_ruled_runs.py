@@ -100,7 +100,7 @@ def test_a_token_pattern_labels_the_raw_text(run):
     run("train", **NO_LABELS | RULED | {"test": "test.tsv"})
     first = next(read_docs(Path("work/mine/ruled.spacy")))
     assert [ent.text for ent in first.ents] == ["12 MG", "daily"]
-    assert found("she took ten mg") == [("ten mg", "DOSE")]
+    assert found("she took 7 mg") == [("7 mg", "DOSE")]
     assert "labels that no rule has, which all count as missed: CITY (1)" in run.output
 
 

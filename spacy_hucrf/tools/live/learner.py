@@ -33,7 +33,7 @@ from .labels import Labels
 from .store import Saved
 
 # The least epochs, and the least tokens to see. They keep a round to seconds.
-_PLAIN, _OVER_LAYERS = (3, 120_000), (3, 60_000)
+_PLAIN, _OVER_LAYERS = (3, 60_000), (3, 45_000)
 
 
 class Model(NamedTuple):

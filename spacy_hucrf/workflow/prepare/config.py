@@ -166,7 +166,7 @@ def student_recipe(s: Settings) -> Recipe:
     trainer = config["components"][COMPONENT].setdefault("trainer", {})
     if s.teacher == SELF:
         trainer |= OWN_STUDENT | trainer
-    elif s.trains_teacher and not s.spreads_rules and "entity_bias" in trainer:
+    elif s.trains_teacher and "entity_bias" in trainer:
         trainer["entity_bias"] /= 2  # that is for few labels, and the student has many
     return Recipe(config, STUDENT_EPOCHS).seeded(_seed(s, is_last=True))
 
