@@ -120,7 +120,8 @@ def corrections(guessed: list[dict], wanted: list[Mark]) -> int:
 
 
 def _label(bench: Bench, flags: tuple[str, ...]) -> dict:
-    lines, docs, work, marks = sentences(bench), [], 0, 0
+    lines, docs = sentences(bench), []
+    counts = np.zeros((2, 2))  # corrections and marks, of the chosen passages and of the drawn
     with served(conll_pool(bench), (), *flags) as page:
         for number in range(PASSAGES):
             if number % BURST == 0:
@@ -128,7 +129,7 @@ def _label(bench: Bench, flags: tuple[str, ...]) -> dict:
             doc, wanted = gold(lines, passage := page.next())
             page.answer(passage, wanted)
             docs.append(doc)
-            work, marks = work + corrections(passage["marks"], wanted), marks + len(wanted)
+            counts[int(passage["drawn"])] += corrections(passage["marks"], wanted), len(wanted)
     learner = Learner("en", "", "", None, "")
     with tempfile.TemporaryDirectory() as folder:
         learner.pretrain([doc.text for doc in lines], Path(folder))
@@ -141,15 +142,17 @@ def _label(bench: Bench, flags: tuple[str, ...]) -> dict:
         for seed in range(3):
             shuffled = random.Random(seed).sample(lines, len(lines))
             drawn.append(f1(shuffled[: np.searchsorted(np.cumsum([*map(len, shuffled)]), n_words)]))
-        return {"work": work / marks, "words": n_words, "chosen": [f1(docs)], "drawn": drawn}
+        shares = [np.divide(*counts.sum(axis=0)), np.divide(*counts[1])]
+        return {"work": shares, "words": n_words, "chosen": [f1(docs)], "drawn": drawn}
 
 
 def work(bench: Bench) -> None:
-    heading("", "Corrections a mark", "Words", "Their F1, dev / test", "As many at random")
+    columns = "Corrections a mark", "On the drawn passages", "Words", "Their F1, dev / test"
+    heading("", *columns, "As many at random")
     for title, flags in TEACHERS.items():
         found = bench.cached(["page", flags], partial(_label, bench, flags))
         scores = (dev_test(found[key]) for key in ("chosen", "drawn"))
-        row(title, f"{found['work']:.2f}", f"{found['words']:,}", *scores)
+        row(title, *(f"{x:.2f}" for x in found["work"]), f"{found['words']:,}", *scores)
 
 
 def _waits(bench: Bench, flags: tuple[str, ...]) -> dict:
