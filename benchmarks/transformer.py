@@ -12,8 +12,9 @@ from spacy.tokens import Doc
 from spacy_hucrf._decode import Chain, Moves
 from spacy_hucrf.base.batches import batched
 from spacy_hucrf.corpus.labelled.report import label_counts
+from spacy_hucrf.model.hub.arithmetic import BFLOAT16, fastest
 from spacy_hucrf.model.hub.model import find_model
-from spacy_hucrf.model.hub.network import is_bfloat16_faster, padded
+from spacy_hucrf.model.hub.network import padded
 from spacy_hucrf.model.hub.windows import Window, Windows
 from spacy_hucrf.model.scheme import Scheme
 from spacy_hucrf.model.targets import ENTS
@@ -43,7 +44,7 @@ class Tuned:
 
     def _logits(self, batch: list[Window]) -> torch.Tensor:
         """A row for each word, from its first piece."""
-        with torch.autocast("cpu", enabled=is_bfloat16_faster(torch.device("cpu"))):
+        with torch.autocast("cpu", enabled=fastest(torch.device("cpu"), BFLOAT16) == BFLOAT16):
             logits = self._network(**padded(batch, self._network.config.pad_token_id)).logits
         return torch.cat([logits[row, x.edges[:-1]] for row, x in enumerate(batch)]).float()
 

@@ -117,7 +117,7 @@ def test_a_full_gpu_means_smaller_batches_and_then_the_cpu(model, monkeypatch, r
 
     wanted = [rows for _, rows in on_cpu.run(windows)]
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: gpu)
-    monkeypatch.setattr(network, "is_bfloat16_faster", lambda _: False)
+    monkeypatch.setattr(network, "fastest", lambda *_: torch.float32)
     monkeypatch.setattr(net.module, "to", lambda *_: None)
     monkeypatch.setattr(Network, "_forward", limited)
     np.testing.assert_allclose([rows for _, rows in net.run(windows)], wanted, atol=0.05)

@@ -1,8 +1,6 @@
-"""Loads and runs a transformer. Nothing else imports torch."""
+"""Loads and runs a transformer. Only this and arithmetic.py import torch."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from ...base.batches import batched
 from ...base.errors import HucrfError, warn
+from .arithmetic import BFLOAT16, FLOAT32, INT8, fastest, use_bytes
 from .model import WEIGHTS, WEIGHTS_INDEX, HubModel
 from .windows import Window
 
@@ -25,7 +24,7 @@ except ImportError as error:  # as when it refuses the version of tokenizers
 
 _CPU = torch.device("cpu")
 _CPU_PIECES, _GPU_PIECES = 600, 16_000  # in a batch
-_WORTH_ROUNDING = 1.5  # times as fast
+_PROBE_PIECES = 128
 
 
 class Network:
@@ -43,9 +42,19 @@ class Network:
         self._device: torch.device | None = None
 
     def _move(self, device: torch.device) -> None:
-        narrow = bool(self._layers) and is_bfloat16_faster(device)
-        self.module.to(device, torch.bfloat16 if narrow else torch.float32)
+        narrow = (BFLOAT16, INT8) if device == _CPU else (BFLOAT16,)
+        dtype = fastest(device, *narrow) if self._layers else FLOAT32
+        self.module.to(device, FLOAT32 if dtype == INT8 else dtype)
         self._device, self._pieces = device, _CPU_PIECES if device == _CPU else _GPU_PIECES
+        if dtype == INT8:
+            use_bytes(self.module, self._probe)
+
+    def _probe(self) -> torch.Tensor:
+        """The output for pieces from all over the vocabulary, whatever its languages."""
+        config = self.module.config
+        n = min(_PROBE_PIECES, getattr(config, "max_position_embeddings", 512) // 2)
+        ids = torch.linspace(0, config.vocab_size - 1, n).long()[None]
+        return self._output({"input_ids": ids, "attention_mask": torch.ones_like(ids)})[0]
 
     def run(self, windows: Iterable[Window]) -> Iterator[tuple[Window, np.ndarray]]:
         """Each window, the longest first, with a row for each of its pieces."""
@@ -80,9 +89,11 @@ class Network:
     @torch.inference_mode()
     def _forward(self, batch: list[Window]) -> np.ndarray:
         inputs = {name: x.to(self._device) for name, x in padded(batch, self._pad).items()}
+        return self._output(inputs).float().cpu().numpy()
+
+    def _output(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         output = self.module(**inputs, output_hidden_states=bool(self._layers))
-        parts = [output.hidden_states[i] for i in self._layers] or [output.logits]
-        return torch.cat(parts, dim=-1).float().cpu().numpy()
+        return torch.cat([output.hidden_states[i] for i in self._layers] or [output.logits], dim=-1)
 
     def save(self, folder: Path) -> None:
         """The weights and their config. The next run moves them back to where they were."""
@@ -97,28 +108,6 @@ def padded(batch: list[Window], pad: int) -> dict[str, torch.Tensor]:
         ids[row, : len(window.pieces)] = torch.tensor(window.pieces)
         mask[row, : len(window.pieces)] = 1
     return {"input_ids": ids, "attention_mask": mask}
-
-
-@cache
-def is_bfloat16_faster(device: torch.device) -> bool:
-    """It is several times as fast on some processors, and several times as slow on others."""
-
-    def seconds(dtype: torch.dtype) -> float:
-        x, times = torch.ones(768, 768, dtype=dtype, device=device), []
-        for _ in range(5):
-            start = time.perf_counter()
-            torch.nn.functional.linear(x, x)[0, 0].item()
-            times.append(time.perf_counter() - start)
-        return min(times)
-
-    n_threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # on a busy machine, threads would mostly wait for each other
-    try:
-        return seconds(torch.float32) > _WORTH_ROUNDING * seconds(torch.bfloat16)
-    except (RuntimeError, TypeError):  # the device has no such type
-        return False
-    finally:
-        torch.set_num_threads(n_threads)
 
 
 def checked_config(model: HubModel) -> Any:

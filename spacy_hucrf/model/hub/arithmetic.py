@@ -1,0 +1,105 @@
+"""Arithmetic in 16 or 8 bits, where a trial shows that it is faster."""
+
+import time
+from collections.abc import Callable
+from functools import cache, partial
+
+import torch
+
+FLOAT32, BFLOAT16, INT8 = torch.float32, torch.bfloat16, torch.int8
+_WORTH_ROUNDING = 1.5  # times as fast
+_LEAST_WIDTH = 256  # of a layer whose product takes longer than the rounding of its input
+_MAX_ERROR = 0.25  # of an output, in its standard deviations
+
+
+class Linear8(torch.nn.Module):
+    """A linear layer that multiplies bytes. It keeps the weights, so it is saved as the original.
+
+    Each token is rounded on a scale of its own, so no result depends on the batch. A few inputs
+    are always huge, and would take up that scale, so half of their excess moves into the weights
+    (Xiao et al. 2023). Weights have 7 bits, since AVX2 adds pairs of products in 16.
+
+    sizes: the typical size of each input
+    """
+
+    def __init__(self, linear: torch.nn.Linear, sizes: torch.Tensor) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        self._shrink = (sizes / (sizes.median() + 1e-9)).clamp(min=1) ** -0.5
+        weight = linear.weight.detach() / self._shrink
+        self._steps = weight.abs().amax(1) / 63 + 1e-12
+        rounded = (weight / self._steps[:, None]).round().to(INT8)
+        packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self._operands = packed, self._steps, torch.zeros(len(weight), dtype=torch.long)
+        bias = torch.zeros(len(weight)) if self.bias is None else self.bias.detach()
+        self._offsets = torch.stack([rounded.sum(1) * self._steps, bias])
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        if not x.is_cpu:
+            return torch.nn.functional.linear(x, self.weight, self.bias)
+        rows = x.flatten(0, -2) * self._shrink
+        low = rows.amin(1, keepdim=True)
+        step = (rows.amax(1, keepdim=True) - low) / 255 + 1e-9
+        rounded = rows.sub_(low - step / 2).div_(step).int().byte()  # quicker than in one step
+        out = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, 0, *self._operands, None, 1.0, 0, FLOAT32, "none", [], ""
+        )
+        out.mul_(step).addmm_(torch.cat([low, torch.ones_like(low)], 1), self._offsets)
+        return out.view(*x.shape[:-1], -1)
+
+
+@torch.no_grad()
+def use_bytes(module: torch.nn.Module, probe: Callable[[], torch.Tensor]) -> None:
+    """Make its wide linear layers Linear8s, unless that changes its output by much.
+
+    probe: runs it on a fixed input, and gives a row for each token
+    """
+    wide = {
+        name: part
+        for name, part in module.named_modules()
+        if type(part) is torch.nn.Linear and min(part.weight.shape) >= _LEAST_WIDTH
+    }
+    sizes: dict[str, torch.Tensor] = {}
+
+    def note(name: str, _: object, inputs: tuple[torch.Tensor, ...]) -> None:
+        sizes[name] = inputs[0].flatten(0, -2).square().mean(0).sqrt()
+
+    hooks = [part.register_forward_pre_hook(partial(note, name)) for name, part in wide.items()]
+    exact = probe()
+    for hook in hooks:
+        hook.remove()
+    for name, own in sizes.items():
+        module.set_submodule(name, Linear8(wide[name], own))
+    if sizes and not ((probe() - exact) / exact.std(0)).square().nanmean() < _MAX_ERROR**2:
+        for name, part in wide.items():
+            module.set_submodule(name, part)
+
+
+def _seconds(device: torch.device, dtype: torch.dtype) -> float:
+    try:
+        layer: torch.nn.Module = torch.nn.Linear(768, 3072)
+        x, times = torch.ones(128, 768), []
+        if dtype == INT8:
+            layer = Linear8(layer, x[0])  # type: ignore[arg-type]
+        else:
+            layer, x = layer.to(device, dtype), x.to(device, dtype)
+        for _ in range(9):
+            start = time.perf_counter()
+            layer(x)[0, 0].item()
+            times.append(time.perf_counter() - start)
+        return min(times)
+    except (AttributeError, RuntimeError, TypeError):  # the device, or this torch, lacks the type
+        return float("inf")
+
+
+@cache
+@torch.no_grad()
+def fastest(device: torch.device, *dtypes: torch.dtype) -> torch.dtype:
+    """The first narrow type that pays. Each is quick on some processors, and slow on others."""
+    n_threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # on a busy machine, threads would mostly wait for each other
+    try:
+        bar = _seconds(device, FLOAT32) / _WORTH_ROUNDING
+        return next((dtype for dtype in dtypes if _seconds(device, dtype) < bar), FLOAT32)
+    finally:
+        torch.set_num_threads(n_threads)
