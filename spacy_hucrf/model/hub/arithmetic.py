@@ -16,28 +16,28 @@ class Linear8(torch.nn.Module):
     """A linear layer that multiplies bytes. It keeps the weights, so it is saved as the original.
 
     Each token is rounded on a scale of its own, so no result depends on the batch. A few inputs
-    are always huge, and would take up that scale, so half of their excess moves into the weights
-    (Xiao et al. 2023). Weights have 7 bits, since AVX2 adds pairs of products in 16.
+    are always huge, and would take up that scale. So their means move into the bias, and half of
+    their excess into the weights (Xiao et al. 2023). Weights have 7 bits, since AVX2 adds pairs of
+    products in 16.
 
-    sizes: the typical size of each input
+    spreads, means: of each input
     """
 
-    def __init__(self, linear: torch.nn.Linear, sizes: torch.Tensor) -> None:
+    def __init__(self, linear: torch.nn.Linear, spreads: torch.Tensor, means: torch.Tensor) -> None:
         super().__init__()
         self.weight, self.bias = linear.weight, linear.bias
-        self._shrink = (sizes / (sizes.median() + 1e-9)).clamp(min=1) ** -0.5
-        weight = linear.weight.detach() / self._shrink
-        self._steps = weight.abs().amax(1) / 63 + 1e-12
-        rounded = (weight / self._steps[:, None]).round().to(INT8)
+        self._shrink = (spreads / (spreads.median() + 1e-9)).clamp(min=1) ** -0.5
+        self._shift, weight = -means * self._shrink, linear.weight.detach() / self._shrink
+        steps = weight.abs().amax(1) / 63 + 1e-12
+        rounded = (weight / steps[:, None]).round().to(INT8)
         packed = torch.ops.onednn.qlinear_prepack(rounded, None)
-        self._operands = packed, self._steps, torch.zeros(len(weight), dtype=torch.long)
-        bias = torch.zeros(len(weight)) if self.bias is None else self.bias.detach()
-        self._offsets = torch.stack([rounded.sum(1) * self._steps, bias])
+        self._operands = packed, steps, torch.zeros(len(weight), dtype=torch.long)
+        self._offsets = torch.stack([rounded.sum(1) * steps, linear(means).detach()])
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if not x.is_cpu:
             return torch.nn.functional.linear(x, self.weight, self.bias)
-        rows = x.flatten(0, -2) * self._shrink
+        rows = torch.addcmul(self._shift, x.flatten(0, -2), self._shrink)
         low = rows.amin(1, keepdim=True)
         step = (rows.amax(1, keepdim=True) - low) / 255 + 1e-9
         rounded = rows.sub_(low - step / 2).div_(step).int().byte()  # quicker than in one step
@@ -59,18 +59,18 @@ def use_bytes(module: torch.nn.Module, probe: Callable[[], torch.Tensor]) -> Non
         for name, part in module.named_modules()
         if type(part) is torch.nn.Linear and min(part.weight.shape) >= _LEAST_WIDTH
     }
-    sizes: dict[str, torch.Tensor] = {}
+    seen: dict[str, tuple[torch.Tensor, torch.Tensor]] = {}
 
     def note(name: str, _: object, inputs: tuple[torch.Tensor, ...]) -> None:
-        sizes[name] = inputs[0].flatten(0, -2).square().mean(0).sqrt()
+        seen[name] = torch.std_mean(inputs[0].flatten(0, -2), 0, correction=0)
 
     hooks = [part.register_forward_pre_hook(partial(note, name)) for name, part in wide.items()]
     exact = probe()
     for hook in hooks:
         hook.remove()
-    for name, own in sizes.items():
-        module.set_submodule(name, Linear8(wide[name], own))
-    if sizes and not ((probe() - exact) / exact.std(0)).square().nanmean() < _MAX_ERROR**2:
+    for name, own in seen.items():
+        module.set_submodule(name, Linear8(wide[name], *own))
+    if seen and not ((probe() - exact) / exact.std(0)).square().nanmean() < _MAX_ERROR**2:
         for name, part in wide.items():
             module.set_submodule(name, part)
 
@@ -80,7 +80,7 @@ def _seconds(device: torch.device, dtype: torch.dtype) -> float:
         layer: torch.nn.Module = torch.nn.Linear(768, 3072)
         x, times = torch.ones(128, 768), []
         if dtype == INT8:
-            layer = Linear8(layer, x[0])  # type: ignore[arg-type]
+            layer = Linear8(layer, x[0], x[0])  # type: ignore[arg-type]
         else:
             layer, x = layer.to(device, dtype), x.to(device, dtype)
         for _ in range(9):

@@ -36,7 +36,9 @@ def test_bytes_give_nearly_the_same_in_any_batch_and_are_saved_as_the_original(x
 
 @torch.no_grad()
 def test_a_model_that_rounding_would_spoil_is_left_alone(x):
-    net, x = torch.nn.Sequential(torch.nn.Linear(256, 256)), x[0, :1] + x[0] / 1000
+    net, x = torch.nn.Sequential(torch.nn.Linear(256, 256)), x[0]
+    net[0].weight[:, 7] = 100  # on a constant input. It leaves no bits for the other weights.
+    x[:, 7] = 0
     wanted = net(x)
     use_bytes(net, partial(net, x))
     assert torch.equal(net(x), wanted)
