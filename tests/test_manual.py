@@ -24,7 +24,11 @@ QUICKLY = " --vars.folds 2 --vars.workers 1"
 
 def label_and_build(arguments):
     with labelling.served(*arguments, "--no-browser") as server:
-        server.answer(40, {"TIME": ["tomorrow", "today", "tonight", r"\d+ [ap]m\b"]})
+        server.answer(35, {"TIME": ["tomorrow"]})
+        for key in server.client.get("api/passages?words=tomorrow").json()["keys"][:5]:
+            text = server.ask("GET", f"passages/{key}")["text"]
+            marks = labelling.right_marks(text, {"TIME": ["tomorrow"]})
+            server.ask("PUT", f"answers/{key}", marks=marks, labels=["TIME"])
         server.ask("POST", "build")
         while (build := server.ask("GET", "state")["build"])["running"]:
             time.sleep(0.5)
@@ -91,7 +95,8 @@ def test_the_tutorial(follow):
     changes = [("--vars.corpus snips", "--vars.corpus starter --vars.name snips")]
     output, _ = follow("docs/tutorial.md", changes)
     assert "Cross-validated F1:" in output and len([*Path("labels-project").rglob("*.whl")]) == 1
-    assert Path("entities.csv").read_text("utf-8").count(",TIME,") > 100
+    text, found = (Path(x).read_text("utf-8") for x in ("texts/requests.txt", "entities.csv"))
+    assert found.count(",TIME,tomorrow,") >= 0.8 * text.count("tomorrow") > 5
 
 
 def test_few_labels(follow, files):

@@ -57,8 +57,8 @@ def test_titles_and_separators(mark, title):
     rows = ["id", "Text", "kind"], ["1", '"a, b; c"', "text"], ["2", "d", ""]
     content = title.format(mark) + "\r\n".join(map(mark.join, rows))
     assert read("a.csv", "\ufeff" + content) == [
-        ("a, b; c", {"id": "1", "kind": "text"}, None),
-        ("d", {"id": "2", "kind": ""}, None),
+        ("a, b; c", {"id": "1", "kind": "text"}, None, title.count("\n") + 2),
+        ("d", {"id": "2", "kind": ""}, None, title.count("\n") + 3),
     ]
 
 

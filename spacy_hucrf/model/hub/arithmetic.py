@@ -80,7 +80,7 @@ def _seconds(device: torch.device, dtype: torch.dtype) -> float:
         layer: torch.nn.Module = torch.nn.Linear(768, 3072)
         x, times = torch.ones(128, 768), []
         if dtype == INT8:
-            layer = Linear8(layer, x[0], x[0])  # type: ignore[arg-type]
+            layer = Linear8(layer, x[0], x[0])
         else:
             layer, x = layer.to(device, dtype), x.to(device, dtype)
         for _ in range(9):

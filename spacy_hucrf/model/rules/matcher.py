@@ -139,7 +139,7 @@ class Rules:
                     first, last = text.matches(pattern, LONGEST_MATCH)
                     found.append(np.column_stack([first, last + 1, np.full(len(first), number)]))
         if self._patterns and docs:
-            if self._vocab is not None and not docs[0].vocab.lex_attr_getters:
+            if self._vocab is not None and not docs[0].vocab.lex_attr_getters:  # type: ignore[attr-defined]
                 docs = [Doc(self._vocab).from_bytes(doc.to_bytes()) for doc in docs]
             matcher = self._matcher_for(docs[0])
             for doc, edge in zip(docs, edges.tolist(), strict=False):
