@@ -17,7 +17,7 @@ from spacy_hucrf.model.features.compiling import DENSE
 from spacy_hucrf.model.features.featurizer import Featurizer
 from spacy_hucrf.model.features.words import WordTable
 
-FEW, FEWEST = "conll2003:1000", "conll2003:100"
+FEW, FEWEST, TWENTY = "conll2003:1000", "conll2003:100", "conll2003:20"
 CORPORA = ("conll2003", FEW, FEWEST, "ewt", "snips", "atis", "wnut17", *CROSSNER)
 SPACY_CORPORA = ("conll2003", FEW, FEWEST, "ewt")
 BERT, ROBERTA = "hf:google-bert/bert-base-cased", "hf:FacebookAI/roberta-base"
@@ -40,7 +40,7 @@ def crfsuite(bench: Bench, name: str) -> list[dict[str, float]]:
 
     tried = [
         bench.cached(["crfsuite, our templates", name, vectors], partial(run, vectors))
-        for vectors in ((False, True) if name in SMALL else (False,))
+        for vectors in ((False, True) if name in (*SMALL, TWENTY) else (False,))
     ]
     return [max(tried, key=lambda found: found["dev"])]
 
@@ -73,27 +73,33 @@ def subwords(bench: Bench) -> None:
         row(name, cell(found), f"{found[0]['wheel, MB']:.1f}")
 
 
+def teacher(bench: Bench, name: str) -> list[dict[str, float]]:
+    """Where its student is not wanted, it labels next to no text."""
+    budget = {} if name in SMALL else {"teacher_words": 5000}
+    return [runs.scores(bench, name, runs.SEEDS[:1], teacher=ROBERTA, **budget)[0]["teacher"]]
+
+
 def curve(bench: Bench) -> None:
     from matplotlib.figure import Figure
 
     total = sum(len(given_sentences(doc)) for doc in bench.docs("conll2003", "train"))
-    names = {100: FEWEST, 1000: FEW, total: "conll2003"}
-    own = {"hucrf_tagger": runs.scores, "CRFsuite": crfsuite, "spaCy ner": spacy_cpu}
+    names = {20: TWENTY, 100: FEWEST, 1000: FEW, total: "conll2003"}
+    own = {
+        "hucrf_tagger": (runs.scores, names.values()),
+        "CRFsuite": (crfsuite, names.values()),
+        "spaCy ner": (spacy_cpu, SPACY_CORPORA),
+    }
     borrowing = {
-        "with BERT's subword vectors": partial(runs.scores, **SUBWORDS),
-        "taught over roberta-base's frozen layers": lambda bench, name: (
-            runs.scores(bench, name, teacher=ROBERTA) if name in SMALL else []
-        ),
-        "roberta-base, fine-tuned": lambda bench, name: (
-            transformer(bench, name) if name in SMALL else []
-        ),
+        "hucrf_tagger over roberta-base's layers": (teacher, (TWENTY, *SMALL)),
+        "Its student": (partial(runs.scores, teacher=ROBERTA), SMALL),
+        "roberta-base, fine-tuned": (transformer, SMALL),
     }
     figure = Figure(figsize=(6.4, 4.4), layout="constrained")
     axes = figure.subplots()
     heading("Test F1, by labelled sentences", *map(str, names))
-    for label, system in (own | borrowing).items():
-        found = {size: system(bench, name) for size, name in names.items()}
-        points = {size: statistics.mean(r["test"] for r in x) for size, x in found.items() if x}
+    for label, (system, corpora) in (own | borrowing).items():
+        found = {size: system(bench, name) for size, name in names.items() if name in corpora}
+        points = {size: statistics.mean(r["test"] for r in x) for size, x in found.items()}
         row(label, *(f"{points[size]:.1f}" if size in points else "" for size in names))
         style = "o-" if label in own else "s--"
         axes.semilogx(list(points), list(points.values()), style, label=label, markersize=4)
