@@ -90,7 +90,7 @@ def curve(bench: Bench) -> None:
         "spaCy ner": (spacy_cpu, SPACY_CORPORA),
     }
     borrowing = {
-        "hucrf_tagger over roberta-base's layers": (teacher, (TWENTY, *SMALL)),
+        "Over roberta-base's layers": (teacher, (TWENTY, *SMALL)),
         "Its student": (partial(runs.scores, teacher=ROBERTA), SMALL),
         "roberta-base, fine-tuned": (transformer, SMALL),
     }
