@@ -25,7 +25,7 @@ def sentence(vocab, target, numbers):
 def test_the_limit(target, size, tmp_path):
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank("en")
-    nlp.add_pipe("hucrf_tagger", config={"target": target})
+    nlp.add_pipe("hucrf_tagger", config={"target": target, "confidence": True})
 
     def examples():
         numbers = random.sample(range(size), size)
@@ -39,8 +39,7 @@ def test_the_limit(target, size, tmp_path):
     nlp = spacy.load(tmp_path)
     assert nlp.evaluate(examples())["tag_acc" if target == "tag" else "ents_f"] > 0.9
     # On unknown words the probability is spread wide, and a beam would lose most of it.
-    (tagger := nlp.get_pipe("hucrf_tagger")).confidence = True
-    doc = nlp("zz yy xx")
+    doc, tagger = nlp("zz yy xx"), nlp.get_pipe("hucrf_tagger")
     prediction = tagger.predict([nlp.make_doc(doc.text)]).prediction
     labels = prediction.predictor.scheme.label_of
     exact = prediction.marginals().sum(axis=1, where=labels == labels[prediction.path, None])
