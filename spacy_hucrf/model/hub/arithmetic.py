@@ -59,6 +59,8 @@ def use_bytes(module: torch.nn.Module, probe: Callable[[], torch.Tensor]) -> Non
         for name, part in module.named_modules()
         if type(part) is torch.nn.Linear and min(part.weight.shape) >= _LEAST_WIDTH
     }
+    if not wide:
+        return
     seen: dict[str, tuple[torch.Tensor, torch.Tensor]] = {}
 
     def note(name: str, _: object, inputs: tuple[torch.Tensor, ...]) -> None:
@@ -77,12 +79,12 @@ def use_bytes(module: torch.nn.Module, probe: Callable[[], torch.Tensor]) -> Non
 
 def _seconds(device: torch.device, dtype: torch.dtype) -> float:
     try:
-        layer: torch.nn.Module = torch.nn.Linear(768, 3072)
-        x, times = torch.ones(128, 768), []
+        linear, x, times = torch.nn.Linear(768, 3072), torch.ones(128, 768), []
+        layer: torch.nn.Module
         if dtype == INT8:
-            layer = Linear8(layer, x[0], x[0])
+            layer = Linear8(linear, x[0], x[0])
         else:
-            layer, x = layer.to(device, dtype), x.to(device, dtype)
+            layer, x = linear.to(device, dtype), x.to(device, dtype)
         for _ in range(9):
             start = time.perf_counter()
             layer(x)[0, 0].item()
