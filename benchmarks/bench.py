@@ -20,12 +20,17 @@ from spacy_hucrf.corpus.labelled.options import parse_options
 from spacy_hucrf.corpus.named import CORPORA, load_named
 from spacy_hucrf.corpus.sentences import given_sentences
 from spacy_hucrf.model.features.token_attributes import unannotated
-from spacy_hucrf.model.targets import ENTS, TARGETS, Target
+from spacy_hucrf.model.targets import ENTS, SPANS, TARGETS, Target
 
 CROSSNER = ("politics", "music")
 GERMEVAL, BC5CDR = "germeval14", "bc5cdr"  # GermEval's outer layer; BC5CDR has no training part
+NESTED, HWU = (
+    "germeval14-nested",
+    "hwu64",
+)  # both of its layers; its first fold, less a tenth for dev
 _FILES = {name: f"crossner/{name}/{{}}.txt" for name in CROSSNER}
 _FILES |= {name: f"{name}/{{}}.tsv" for name in (GERMEVAL, BC5CDR)}
+_FILES[NESTED] = _FILES[GERMEVAL]
 SLOVENIAN = "sl-morph"  # UD's dev part, split into train and dev, and its test part
 FINE_TAGS, UNIVERSAL_TAGS = "sl-tag", "sl-pos"  # all that dev part is both train and dev
 IN_SLOVENIAN = (SLOVENIAN, FINE_TAGS, UNIVERSAL_TAGS)
@@ -76,7 +81,11 @@ class Bench:
         elif not path.exists() and whole in _FILES:
             source = self.data / _FILES[whole].format(part)
             options = parse_options("tag-column=2" * (whole == GERMEVAL), "")
-            write_docs(read_labelled(source, "ents", lang_of(name), options).docs, path)
+            write_docs(read_labelled(source, target_of(name), lang_of(name), options).docs, path)
+        elif not path.exists() and whole == HWU:
+            file = self.data / HWU / f"fold1_{'test' if part == 'test' else 'train'}.rasa.json"
+            docs = read_labelled(file, ENTS).docs
+            write_docs(docs if part == "test" else split_docs(docs, 0, ["dev"])[part], path)
         elif not path.exists() and whole in IN_SLOVENIAN:
             dev, test = (
                 read_labelled(
@@ -114,7 +123,7 @@ def target_of(name: str) -> Target:
     if name in IN_SLOVENIAN:
         return TARGETS[name.removeprefix("sl-")]
     whole = name.partition(":")[0]
-    return ENTS if whole in _FILES else CORPORA[whole].target
+    return CORPORA[whole].target if whole in CORPORA else SPANS if whole == NESTED else ENTS
 
 
 def lang_of(name: str) -> str:

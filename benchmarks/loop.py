@@ -28,11 +28,12 @@ from spacy_hucrf.corpus.sentences import given_sentences
 from spacy_hucrf.learning.recipe import Recipe
 from spacy_hucrf.learning.scores.tally import Tally
 from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.model.predictor import USUAL_TEMPERATURES
 from spacy_hucrf.model.targets import ENTS, POS
 from spacy_hucrf.tools import models
 from spacy_hucrf.tools.bulk.tagging import Tagging
 from spacy_hucrf.tools.judge.folds import FOLDS, pieces_for
-from spacy_hucrf.tools.labelling.audit import repeated_folds, state_probabilities
+from spacy_hucrf.tools.labelling.audit import repeated_folds, tagged_copies
 from spacy_hucrf.tools.labelling.suggest import suggest
 
 SEEDS = (0, 1, 2)
@@ -108,7 +109,7 @@ def simulate(bench: Bench, name: str, chosen: bool, dirty: bool, share: float, s
     for until in np.linspace(FIRST, share, ROUNDS + 1)[1:] * budget if chosen else ():
         nlp = recipe.fit(labelled)
         tagger = nlp.get_pipe("hucrf_tagger")
-        tagger.crf.temperature = 2.0  # about what the workflow's folds give
+        tagger.crf.temperatures = USUAL_TEMPERATURES
         with tempfile.TemporaryDirectory() as folder:
             nlp.to_disk(folder)
             found = suggest(Tagging(folder, confidence=True), records, 300, labelled)
@@ -220,8 +221,8 @@ def by_cleanlab(recipe: Recipe, docs: list[Doc], extra: list[Doc]) -> np.ndarray
     for fold in chain.from_iterable(repeated_folds(recipe, cut, FOLDS, 3, extra)):
         scheme, own = fold.tagger.states.scheme, [cut[i] for i in fold.held_out]
         classes = np.eye(len(scheme.labels) + 1)[scheme.label_of + 1]
-        for i, (_, _, marginals) in zip(fold.held_out, state_probabilities(fold, own), strict=True):
-            found.setdefault(i, []).append(marginals @ classes)
+        for i, (_, prediction) in zip(fold.held_out, tagged_copies(fold, own), strict=True):
+            found.setdefault(i, []).append(prediction.marginals() @ classes)
     numbers = {label: i for i, label in enumerate(["", *scheme.labels])}
     for i, doc in enumerate(cut):  # as the audit does, take the model that likes a label best
         tokens, rounds = np.arange(len(doc)), np.array(found[i])

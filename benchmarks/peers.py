@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 import spacy
-from bench import IN_SLOVENIAN, Bench, english, evaluate, target_of
+from bench import Bench, english, evaluate, lang_of, target_of
 from spacy.cli.init_config import init_config
+from spacy.pipeline.textcat import DEFAULT_SINGLE_TEXTCAT_MODEL
 from spacy.tokens import Doc, Span
 from spacy.training import biluo_to_iob, iob_to_biluo
 
@@ -23,8 +24,10 @@ from spacy_hucrf.model.features.attributes import Forms, shape
 from spacy_hucrf.model.features.featurizer import DENSE, Featurizer, Tokens
 from spacy_hucrf.model.features.token_attributes import spell_from
 from spacy_hucrf.model.features.words import WordTable
+from spacy_hucrf.model.intents import intent_counts
 
 Features = Callable[[list[str]], list[list[str]]]
+_PIPES = {"ents": "ner", "spans": "spancat", "morph": "morphologizer"}
 
 
 def base_features(texts: list[str]) -> list[list[str]]:
@@ -165,17 +168,23 @@ def crfsuite_scores(
     return evaluate(bench, name, tag) | {"seconds": seconds}
 
 
-def spacy_peer(bench: Bench, name: str, max_steps: int = 0) -> spacy.Language:
+def spacy_peer(bench: Bench, name: str, max_steps: int = 0, pipe: str = "") -> spacy.Language:
     """Trained on the same documents as ours, by default to its own stopping rule.
 
     POS goes to a `tagger`.
     """
-    folder = bench.path("spacy", name, max_steps)
+    folder = bench.path("spacy", name, max_steps, pipe)
     if not folder.exists():
         target = target_of(name)
-        pipe = {"ents": "ner", "morph": "morphologizer"}.get(target, "tagger")
-        lang = "sl" if name in IN_SLOVENIAN else "en"
-        config = init_config(lang=lang, pipeline=[pipe], optimize="efficiency")
+        pipe = pipe or _PIPES.get(target, "tagger")
+        config = init_config(lang=lang_of(name), pipeline=[pipe], optimize="efficiency")
+        if pipe == "textcat":  # its default: a bag of words and a CNN together
+            config["components"][pipe]["model"] = DEFAULT_SINGLE_TEXTCAT_MODEL
+            config["training"]["score_weights"] |= {"cats_score": 0.0, "cats_micro_f": 1.0}
+        if pipe == "spancat":  # by default it sees no span of over three tokens
+            lengths = [len(x) for doc in bench.docs(name, "train") for x in doc.spans["sc"]]
+            sizes = range(1, int(np.quantile(lengths, 0.99)) + 1)
+            config["components"][pipe]["suggester"]["sizes"] = list(sizes)
         if target == "morph":  # the data has no POS
             config["training"]["score_weights"] |= {"morph_acc": 1.0, "pos_acc": None}
         if max_steps:
@@ -184,8 +193,11 @@ def spacy_peer(bench: Bench, name: str, max_steps: int = 0) -> spacy.Language:
             draft.mkdir()
             for part in ("train", "dev"):
                 path = bench.corpus(name, part)
-                if target == "pos":
+                if target == "pos" or pipe == "textcat":
+                    intents = dict.fromkeys(intent_counts(bench.docs(name, "train")), 0.0)
                     docs = [pos_as_tag(doc.copy()) for doc in bench.docs(name, part)]
+                    for doc in docs:  # to textcat, a class that is not listed is unknown
+                        doc.cats = {x: doc.cats.get(x, 0.0) for x in intents}
                     spacy.tokens.DocBin(docs=docs).to_disk(path := draft / f"{part}.spacy")
                 config["corpora"][part] = {"@readers": "spacy_hucrf.Corpus.v1", "path": str(path)}
             config.to_disk(draft / "config.cfg")

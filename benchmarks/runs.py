@@ -17,6 +17,7 @@ from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.labelled import write_docs
 from spacy_hucrf.corpus.named import CORPORA, PARTS
 from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.pipeline.scoring import INTENT_WEIGHTS
 from spacy_hucrf.tools.judge.scores import WITH_OVERLAP
 
 SEEDS = (0, 1, 2)
@@ -95,7 +96,13 @@ def run_all(bench: Bench, corpus: str, **changes: Any) -> dict[str, Any]:
             "performance", {}
         )
         test = found.get(WITH_OVERLAP, found)
-        return {"dev": 100 * (dev.get(score) or math.nan), "test": 100 * test[score]}
+        more = {
+            f"{part} {key}": 100 * own[key]
+            for part, own in {"dev": dev, "test": test}.items()
+            for key in INTENT_WEIGHTS
+            if own.get(key) is not None
+        }
+        return {"dev": 100 * (dev.get(score) or math.nan), "test": 100 * test[score]} | more
 
     return whole(metrics, "model-best") | {
         "teacher": metrics.get("teacher") and whole(metrics["teacher"], "model-teacher"),

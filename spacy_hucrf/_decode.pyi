@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .kernels._parameters import Parameters
+from .kernels._parameters import Head
 
 IMPOSSIBLE: float
 MAX_EXACT: int
@@ -13,7 +13,7 @@ class Moves(NamedTuple):
     start: np.ndarray
     end: np.ndarray
     @classmethod
-    def of(cls, parameters: Parameters) -> Moves: ...
+    def of(cls, head: Head) -> Moves: ...
 
 class Chain:
     legal: Moves

@@ -29,13 +29,10 @@ class Moves(namedtuple("Moves", "transitions start end")):
     """A value for each pair of labels (K, K), for each first label (K,) and each last one (K,)."""
 
     @classmethod
-    def of(cls, parameters):
+    def of(cls, head):
         """The scores, as views."""
-        K = parameters.K
-        return cls(
-            parameters.transitions.values[:, :K], parameters.start.values[0, :K],
-            parameters.end.values[0, :K],
-        )
+        K = head.K
+        return cls(head.transitions.values[:, :K], head.start.values[0, :K], head.end.values[0, :K])
 
 
 cdef class Chain:

@@ -25,7 +25,7 @@ _NUMBERS = re.compile(r"[<|][biuf][1248]\Z")  # the types that an array may have
 
 # kind: (the version we write, the command that makes such a file)
 FORMATS = {
-    "model": (3, "spacy train"),
+    "model": (4, "spacy train"),
     "theta": (1, "hucrf pretrain"),
     "checkpoint": (1, "hucrf pretrain"),
     "vocabulary": (1, "hucrf tokenize"),

@@ -26,3 +26,8 @@ EACH = typer.Option(
     help="What one text is in a plain file: line or file. By default, file if there are several.",
 )
 SPLIT_LINES = typer.Option(False, "--split-lines", help="Let no entity run over a line break.")
+TARGET = typer.Option(
+    "auto",
+    help="ents (entities, slots, chunks), spans (which may overlap), tag, pos or morph. auto is "
+    "ents, or spans if the data overlaps.",
+)

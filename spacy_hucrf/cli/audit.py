@@ -7,7 +7,7 @@ import typer
 from ..base.checks import whole
 from ..base.errors import HucrfError, advising
 from ._app import command
-from ._options import CODE
+from ._options import CODE, TARGET
 
 _SHOWN = 5
 _FLAGS = 'Flags other than --target and --lang go in one: --convert "encoding=cp1252 tag-column=2".'
@@ -17,7 +17,7 @@ _FLAGS = 'Flags other than --target and --lang go in one: --convert "encoding=cp
 def audit_command(
     data: Path = typer.Argument(..., help="Labelled data, in any format that `convert` reads."),
     out: Path = typer.Argument(..., help="The JSONL file to write, or - for standard output."),
-    target: str = typer.Option("ents", help="ents, tag, pos or morph."),
+    target: str = TARGET,
     lang: str = typer.Option("en", help="The language, whose tokenizer splits untokenised text."),
     convert: str = typer.Option("", help='Flags of `convert`, as in "encoding=cp1252".'),
     also: list[Path] = typer.Option(
@@ -42,7 +42,6 @@ def audit_command(
     from ..corpus.labelled.options import parse_options
     from ..learning.recipe import Recipe
     from ..model.features.attributes import import_code
-    from ..model.targets import target_named
     from ..tools.bulk.run import output
     from ..tools.judge.folds import MAX_FOLDS
     from ..tools.labelling.audit import audit, where
@@ -56,10 +55,11 @@ def audit_command(
     options = parse_options(convert, "--convert")
     with output(out) as file:
         with advising(_FLAGS):
-            labelled, *more = (read_labelled(x, target, lang, options) for x in (data, *also))
+            labelled = read_labelled(data, target, lang, options)
+            more = [read_labelled(x, labelled.target, lang, options) for x in also]
         progress.say(str(labelled.report))
         recipe = Recipe.from_preset(
-            preset, target_named(target), lang, seed, theta=theta, subwords=subwords
+            preset, labelled.target, lang, seed, theta=theta, subwords=subwords
         )
         recipe = recipe.over_layers(encoder) if encoder else recipe
         records = audit(recipe, labelled, folds, repeats, [doc for x in more for doc in x.docs])

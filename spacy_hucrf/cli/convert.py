@@ -6,6 +6,7 @@ import typer
 
 from ..base.errors import HucrfError
 from ._app import command
+from ._options import TARGET
 
 _COLUMN = "a number from 1, a header name or a JSON key"
 _FORMATS = (
@@ -18,13 +19,16 @@ def convert(
     context: typer.Context,
     source: Path = typer.Argument(..., help="A labelled file, folder, .gz or .zip"),
     output: Path = typer.Argument(..., help="The .spacy file to write"),
-    target: str = typer.Option("ents", help="ents (entities, slots, chunks), tag, pos or morph"),
+    target: str = TARGET,
     lang: str = typer.Option("en", help="The language, whose tokenizer splits untokenised text"),
     format: str | None = typer.Option(None, help=_FORMATS),
     encoding: str = typer.Option("utf-8", help="The file's encoding, such as cp1252 or utf-16"),
     scheme: str | None = typer.Option(None, help="io, iob1, iob2, bioes, biluo or bmes"),
     token_column: str | None = typer.Option(None, help=f"The tokens or text: {_COLUMN}"),
-    tag_column: str | None = typer.Option(None, help=f"The tags or spans: {_COLUMN}"),
+    tag_column: str | None = typer.Option(
+        None, help=f"The tags or spans: {_COLUMN}. For layers, several: 2,3"
+    ),
+    intent_column: str | None = typer.Option(None, help=f"The intents: {_COLUMN}, or none"),
     sentence_column: str | None = typer.Option(None, help="The column that numbers the sentences"),
     delimiter: str | None = typer.Option(None, help="tab, space, comma, semicolon or pipe"),
     header: bool | None = typer.Option(None, help="Whether the first row names the columns"),

@@ -16,6 +16,10 @@ def label_command(
         ..., help="The JSONL file of your labels, new or to go on with."
     ),
     labels: str = typer.Option("", help="Labels to start with, as in PERSON,PRODUCT."),
+    intents: str = typer.Option("", help="Intents to start with, of which a passage has one."),
+    target: str = typer.Option(
+        "auto", help="ents, or spans if marks may overlap. auto is spans if the answers' do."
+    ),
     rules: Path | None = typer.Option(None, help="Terms and patterns, for the first guesses."),
     teacher: str = typer.Option("", help="hf:MODEL, an encoder that makes the guesses better."),
     model: str = typer.Option("", help="A trained pipeline to start from."),
@@ -37,8 +41,7 @@ def label_command(
     from ..tools.live.opening import Start, open_desk
 
     source = Input(sources, encoding, column, input_format, each)
-    start = Start(
-        source, answers, labels, rules, teacher, model, lang, split_lines, code, component
-    )
+    given = labels, rules, teacher, model, lang, split_lines, code, component, intents, target
+    start = Start(source, answers, *given)
     with listening(port) as socket, open_desk(start) as desk:
         serve(desk, socket, browser)

@@ -26,8 +26,8 @@ _OUT = typer.Argument(..., help="The file to write, or - for standard output.")
 _FORMAT = typer.Option(
     "",
     "--format",
-    help="jsonl, conll, docbin, csv, html, label-studio, doccano or prodigy. By default, from "
-    "OUT's suffix.",
+    help="jsonl, conll, docbin, csv, html, label-studio, doccano, prodigy or rasa. By default, "
+    "from OUT's suffix.",
 )
 
 
@@ -54,6 +54,9 @@ def tag_command(
     split_lines: bool = SPLIT_LINES,
     confidence: bool = typer.Option(False, "--confidence", help="Give each result's probability."),
     threshold: float = typer.Option(0.0, help="Leave out results with a lower probability."),
+    intent_threshold: float | None = typer.Option(
+        None, help="Give no intent where the likeliest has a lower probability."
+    ),
     workers: int = typer.Option(1, help="Local workers. 0 starts one a core."),
     scheduler: str = SCHEDULER,
     code: Path | None = CODE,
@@ -67,12 +70,14 @@ def tag_command(
     from ..tools.bulk.tagging import Tagging
 
     number(0, 1).check("--threshold", threshold)
+    number(0, 1).check("--intent-threshold", intent_threshold or 0)
     _refuse_a_forgotten_output(sources, out)
     kind, source = choose_form(out, form), Input(sources, encoding, column, input_format, each)
     if scheduler:  # whose workers are in another folder
         model = str(Path(model).absolute()) if Path(model).exists() else model
         code = code and code.absolute()
-    tagging = Tagging(model, code, component, split_lines, confidence or threshold > 0, threshold)
+    confidence = confidence or threshold > 0 or kind.needs_confidence
+    tagging = Tagging(model, code, component, split_lines, confidence, threshold, intent_threshold)
     gc.freeze()  # or each collection would go through all that spaCy has imported
     with open_executor(workers, scheduler) as executor:
         tag_files(tagging, source, out, kind, executor)
@@ -129,5 +134,5 @@ def suggest_command(
                 f"{source} holds no sentence to suggest: all is junk, too long or labelled "
                 "already. Give more raw text."
             )
-        written = kind(tagger.target, is_trained, tuple(found[0].fields))
+        written = kind.of(tagger, is_trained, tuple(found[0].fields))
         file.writelines(written.join([written.render(found, 1)]))

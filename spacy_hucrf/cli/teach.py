@@ -30,7 +30,7 @@ def teach_command(
         help=f"The most words that it labels. 0 is {WORDS:,}, or {OWN_WORDS:,} for self.",
     ),
     teacher_labels: str = typer.Option("", help="Its labels as yours: PERSON=PER,GPE=LOC."),
-    target: str = typer.Option(Settings.target, help="ents, tag, pos or morph."),
+    target: str = typer.Option(Settings.target, help="ents, spans, tag, pos or morph."),
     lang: str = typer.Option(Settings.lang, help="The language whose spaCy tokenizer is used."),
     raw_encoding: str = typer.Option(Settings.encoding, help="The encoding of the raw text."),
     seed: int = typer.Option(Settings.seed, help="The seed of a teacher that is trained."),
@@ -54,7 +54,8 @@ def teach_command(
     for note in lesson.names.notes():
         typer.echo(printable(note))
     record = lesson.write(out, Stamps(memory_folder(out), force))
-    typer.echo(f"The teacher's dev score: {described(record['dev_interval'], settings.target)}")
+    scored = lesson.names.scored
+    typer.echo(f"The teacher's dev score: {described(record['dev_interval'], scored)}")
     flags = f"--paths.train {command_line(out)}"
     for name, value in OWN_STUDENT.items() if teacher == SELF else ():
         flags += f" --components.{COMPONENT}.trainer.{name} {value}"

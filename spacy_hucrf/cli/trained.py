@@ -29,10 +29,9 @@ def evaluate_command(
     from ..tools.judge import scores
 
     nlp, tagger = models.load(model, code, component)
-    models.refuse_spans_key(tagger.spans_key)
     found = scores.evaluate(nlp, tagger, models.read_references(nlp, data, tagger.target))
     for line in scores.table(found, tagger.target):
-        say(line)
+        say(printable(line))
     if output:
         write_record(found, output)
 
@@ -50,12 +49,12 @@ def compare_command(
 ) -> None:
     """Tell whether one model really beats another on the same data, and where they differ."""
     from ..tools import models
-    from ..tools.judge.compare import Comparison, load_pair
+    from ..tools.judge.compare import Comparisons, load_pair
 
     pipelines, target = load_pair(a, b, code, component)
     docs = models.read_references(pipelines[0], data, target)
     first, second = (models.tagged(nlp, docs, not plain_text) for nlp in pipelines)
-    comparison = Comparison(first, second, target)
+    comparison = Comparisons(first, second, target)
     for line in comparison.lines([a, b], top):
         say(printable(line))
     if output:
@@ -123,7 +122,6 @@ def report_command(
     nlp, tagger = models.load(model, code, component)
     if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
         raise HucrfError(f"{output} is no report, so it is left alone. Name an .html file.")
-    models.refuse_spans_key(tagger.spans_key)
     write_report(
         output,
         nlp,

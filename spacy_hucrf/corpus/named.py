@@ -8,6 +8,7 @@ from ..base.errors import HucrfError
 from ..model.targets import ENTS, MORPH, POS, TAG, Target
 from . import starter
 from .labelled import Labelled, ReadOptions, read_labelled
+from .labelled.parallel import INTENTS
 from .labelled.parallel import NAMES as SEQ_FILES
 
 PARTS = ("train", "dev", "test")
@@ -39,7 +40,7 @@ class NamedCorpus:
     @property
     def files(self) -> list[str]:
         if self.options.format == "seq":
-            return [f"{path}/{name}" for path in self.paths for name in SEQ_FILES]
+            return [f"{path}/{name}" for path in self.paths for name in (*SEQ_FILES, INTENTS)]
         return list(self.paths)
 
 
@@ -104,10 +105,13 @@ CORPORA = {
         options=ReadOptions(format="seq"),
         url=f"{_GITHUB}/MiuLab/SlotGated-SLU/61f0307c729b1fad479ef1de94aa5ac5dee601b0/data/snips/",
         sha256={
+            "test/label": "37a26da3ad079bb41c42c85a3a8f827eb47efec4c5917ce5d08f4b2736e4f830",
             "test/seq.in": "c1e341173fcea2951a8ca371956a6f81c76de87b9583c62eb87edd6158fa3a7c",
             "test/seq.out": "58c07c9097d5e1f78889765c2a535a160f6455b90b3142055c8051847afcca47",
+            "train/label": "bfd7df6cf9dd76c5da5d8b61bc85f90386197bdd3d7510c1d324c051537b962f",
             "train/seq.in": "04ad1e3f2121d83c6478f9a4b17d2dbdc21d06d6127f73cb7af835ed733f9855",
             "train/seq.out": "fd5f2121d8055827e5d6b3d3bac30f3d7e94e82a5d437751960cbdd9e1b4f6d3",
+            "valid/label": "9c1dd041216f647bcfca838aaf1a48eb5781e4404256d31ff07cd38a5436c52f",
             "valid/seq.in": "64e0f6d8ad8aab3a3828164d7d53731a0993d3ca1aed437ceaca6d3d568d410e",
             "valid/seq.out": "712e6d34feb8d52d208b820a5f8bae6e6ff990f08374507dfde22de389088319",
         },
@@ -157,7 +161,11 @@ def _find(corpus: NamedCorpus, data_dir: Path | None) -> Path | None:
     folder = data_dir / corpus.folder
     if not folder.is_dir() and data_dir.resolve().name == corpus.folder:
         folder = data_dir
-    missing = [file for file in corpus.files if not (folder / file).is_file()]
+    missing = [
+        file
+        for file in corpus.files
+        if not ((folder / file).is_file() or file.endswith(f"/{INTENTS}"))
+    ]
     if missing and folder.is_dir():
         raise HucrfError(f"{folder / missing[0]} is missing. The corpus needs {_layout(corpus)}.")
     return None if missing else folder

@@ -20,7 +20,7 @@ from ..learning.recipe import Recipe
 from ..learning.training import tagger_of
 from ..model.features.featurizer import Tokens
 from ..model.hucrf import Hucrf
-from ..model.predictor import USUAL_TEMPERATURE, Prediction
+from ..model.predictor import USUAL_TEMPERATURES, Prediction
 from ..model.settings import DEFAULT_HIDDEN, HIDDEN
 from ..model.targets import ENTS, TAG
 from ..pipeline.saving import save_pipeline
@@ -129,7 +129,7 @@ class Estimator(BaseEstimator):
         del tags.states, tags.bounds
         self._model, self._tags = model, tags
         self.dev_score_: float | None = None
-        self._crf.temperature = USUAL_TEMPERATURE
+        self._crf.temperatures = USUAL_TEMPERATURES
         if dev and any(dev[1]):
             self.dev_score_ = self.score(*dev)
         return self

@@ -49,7 +49,7 @@ class ListedModel:
         crf.parameters.reserve(table.size // 2 + 1)  # which makes room for twice that
         states = tags.states.astype(np.int32)[None]
         for _ in range(math.ceil(epochs or epochs_for(batch.n_tokens, EPOCHS, MIN_TOKENS))):
-            update(crf, batch, batch.bounds, states, tags.scheme.masks, crf.random(1))
+            update(crf, batch, batch.bounds, [(states, tags.scheme.masks)], crf.random(1))
         self.crf = load_model(*dump_model(crf))  # only the averages
 
     def _fit_scales(self, keys: np.ndarray, weights: np.ndarray) -> None:

@@ -73,8 +73,11 @@ cdef class Words:
 cdef class Batch:
     cdef Arena arena
     cdef readonly Words words
-    cdef readonly int n_tokens, n_inputs
+    cdef readonly int n_tokens, n_inputs, n_sequences, n_texts
     cdef readonly object bounds
+    cdef int32_t* starts  # the same
+    cdef int32_t* text  # (sequences,) the document of each, among all that were given
+    cdef int32_t* sizes  # (texts,) in tokens
     cdef int32_t* word
     cdef int32_t* origin
     cdef int32_t* first

@@ -27,6 +27,7 @@ class Words:
 class Batch:
     words: Words
     n_tokens: int
+    n_texts: int
     n_inputs: int
     bounds: np.ndarray
     max_listed: int

@@ -177,14 +177,17 @@ cdef class Extractor:
         if sum(lengths) != size or tokens.shape[1] < 2 + self.n_given:
             raise ValueError("The documents' lengths do not fit the tokens")
         cdef Batch batch = Batch()
-        batch.words, batch.n_inputs, batch.arena = words, size, Arena()
-        batch.word = <int32_t*>batch.arena.zeros(9 * size + 1, sizeof(int32_t))
+        batch.words, batch.n_inputs, batch.n_texts, batch.arena = words, size, len(lengths), Arena()
+        batch.word = <int32_t*>batch.arena.zeros(10 * size + 1 + batch.n_texts, sizeof(int32_t))
         batch.origin, batch.first = batch.word + size, batch.word + 2 * size
         batch.last, batch.document = batch.word + 3 * size, batch.word + 4 * size
         batch.before, batch.after = batch.word + 5 * size, batch.word + 6 * size
-        cdef int32_t* starts = batch.word + 7 * size
+        batch.text, batch.starts = batch.word + 8 * size, batch.word + 9 * size
+        batch.sizes = batch.starts + size + 1
+        cdef int32_t* starts = batch.starts
         cdef Table table = words.table
         cdef int i = 0, t = 0, s, n_sequences = 0, word, end = 0, document, flags, n_seekers = 0
+        cdef int text = 0
         cdef bint opens
         cdef int boundary = LINE_BREAK if self.splits_lines else PARAGRAPH
         for length in lengths:
@@ -201,13 +204,16 @@ cdef class Extractor:
                 if flags & SPACE == 0:
                     prefetch(&words.attributes[word, 0])
                     n_seekers += flags & SEEKS_MENTIONS != 0
-                    starts[n_sequences] = t
+                    starts[n_sequences], batch.text[n_sequences] = t, text
                     n_sequences += opens
                     batch.word[t], batch.origin[t], batch.document[t] = word, i, document
                     opens = False
                     t += 1
                 i += 1
+            batch.sizes[text] = t - document
+            text += 1
         batch.n_tokens = starts[n_sequences] = t
+        batch.n_sequences = n_sequences
         batch.bounds = np.empty(n_sequences + 1, np.int32)
         cdef int32_t[::1] bounds = batch.bounds
         bounds[n_sequences] = t
@@ -219,7 +225,7 @@ cdef class Extractor:
         if self.has_mentions:
             seen = Table(None, 2 * n_seekers)
             with nogil:
-                self.link_mentions(batch, seen, starts)
+                self.link_mentions(batch, seen, batch.word + 7 * size)
         batch.n_attributes = self.n_lexicons + self.has_line_starts + self.n_given
         if batch.n_attributes:
             batch.attributes = <uint64_t*>batch.arena.zeros(size * batch.n_attributes, 8)

@@ -49,7 +49,7 @@ cdef class Scorer:
         parameters.check(extractor.n_dense)
         self.extractor, self.parameters = extractor, parameters
         self.activation = Activation(parameters, averaged=True)
-        self.emission = Emission(parameters, maximise)
+        self.emission = Emission(parameters.chains[0], maximise)
         scorers_made += 1
         self.stamp = scorers_made
 
@@ -128,7 +128,7 @@ cdef class Scorer:
         )
 
     def emissions(self, Batch batch, const float[:, ::1] extra=None, float[:, ::1] hidden=None):
-        """Scores of shape (tokens, Kp). The activations are copied to `hidden`, if given."""
+        """The first chain's, as (tokens, Kp). The activations are copied to `hidden`, if given."""
         cdef Extractor extractor = self.extractor
         cdef Words words = batch.words
         cdef const Ops* ops = current_ops()
@@ -142,7 +142,7 @@ cdef class Scorer:
             raise ValueError(f"The model needs {n_extra} extra inputs a token")
         if hidden is not None and (hidden.shape[0] != batch.n_tokens or hidden.shape[1] != H):
             raise ValueError("There is no room for the activations")
-        result = np.empty((batch.n_tokens, self.parameters.Kp), np.float32)
+        result = np.empty((batch.n_tokens, self.emission.head.Kp), np.float32)
         cdef float[:, ::1] out = result
         cdef Arena arena = Arena()
         cdef size_t max_keys = CHUNK * extractor.n_token_templates + extractor.max_keys + 1

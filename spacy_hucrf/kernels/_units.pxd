@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, uint64_t
 
-from ._parameters cimport Parameters
+from ._parameters cimport Head, Parameters
 from ._vector cimport Arena
 
 
@@ -36,9 +36,9 @@ cdef class Activation:
 
 
 cdef class Emission:
-    cdef Parameters parameters
+    cdef readonly Head head
     cdef Arena arena
-    cdef bint maximise
+    cdef readonly bint maximise
     cdef float* V
 
     cdef void refresh(self, int y) noexcept nogil

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ._parameters import Parameters
+from ._parameters import Head, Parameters
 
 class Activation:
     def __init__(
@@ -10,5 +10,8 @@ class Activation:
     def of_input(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray: ...
 
 class Emission:
-    def __init__(self, parameters: Parameters, maximise: bool) -> None: ...
+    head: Head
+    maximise: bool
+    def __init__(self, head: Head, maximise: bool) -> None: ...
     def scores(self, a: np.ndarray) -> np.ndarray: ...
+    def given_scores(self, a: np.ndarray, tokens: np.ndarray, states: np.ndarray) -> np.ndarray: ...

@@ -147,37 +147,44 @@ cdef class Emission:
     maximise: take each unit's better state instead, max(0, a[h] + V[y, h]), as the perceptron does
     """
 
-    def __init__(self, Parameters parameters, bint maximise):
-        self.parameters, self.maximise, self.arena = parameters, maximise, Arena()
-        self.V = self.arena.floats(<size_t>parameters.K * parameters.H)
-        for y in range(parameters.K):
+    def __init__(self, Head head, bint maximise):
+        self.head, self.maximise, self.arena = head, maximise, Arena()
+        self.V = self.arena.floats(<size_t>head.K * head.H)
+        for y in range(head.K):
             self.refresh(y)
 
     cdef void refresh(self, int y) noexcept nogil:
         """Take in a changed row of V, in the form that `Ops.emit` wants. Padding units stay off."""
-        cdef int h, H = self.parameters.H
+        cdef int h, H = self.head.H
         cdef float* row = self.V + y * H
         if self.maximise:
-            memcpy(row, self.parameters.V.row(y), H * sizeof(float))
+            memcpy(row, self.head.V.row(y), H * sizeof(float))
         else:
-            current_ops().exp(row, self.parameters.V.row(y), -MAX_V, MAX_V, H)
-        for h in range(self.parameters.hidden, H):
+            current_ops().exp(row, self.head.V.row(y), -MAX_V, MAX_V, H)
+        for h in range(self.head.hidden, H):
             row[h] = NEVER if self.maximise else 0
 
     cdef void emit(self, float* out, const float* a, int n, float* work) noexcept nogil:
         """out: (n, Kp). a: (n, H). work: (16, H)."""
         current_ops().emit(
-            out, a, n, self.V, self.parameters.label_bias.row(0), self.parameters.K,
-            self.parameters.Kp, self.parameters.H, self.maximise, work,
+            out, a, n, self.V, self.head.label_bias.row(0), self.head.K,
+            self.head.Kp, self.head.H, self.maximise, work,
         )
 
     def scores(self, const float[:, ::1] a):
         """(n, Kp) from activations of shape (n, H)."""
-        if a.shape[1] != self.parameters.H:
+        if a.shape[1] != self.head.H:
             raise ValueError("The activations do not fit the hidden units")
-        result = np.empty((a.shape[0], self.parameters.Kp), np.float32)
-        cdef float[:, ::1] out = result, work = aligned_zeros((16, self.parameters.H))
-        self.emit(&out[0, 0], &a[0, 0], a.shape[0], &work[0, 0])
+        result = np.empty((a.shape[0], self.head.Kp), np.float32)
+        cdef float[:, ::1] out = result, work = aligned_zeros((16, self.head.H))
+        with nogil:
+            self.emit(&out[0, 0], &a[0, 0], a.shape[0], &work[0, 0])
+        return result
+
+    def given_scores(self, a, tokens, states):
+        """The scores of some tokens, given the states that another head has for all of them."""
+        result = self.scores(a[tokens])
+        result += self.head.given.values[states[tokens]]
         return result
 
 

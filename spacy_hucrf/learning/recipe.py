@@ -17,9 +17,10 @@ from ..base import progress
 from ..base.configs import read_config
 from ..base.errors import HucrfError, HucrfWarning
 from ..corpus.language import blank
-from ..model.targets import Target
+from ..model.targets import TARGETS, Target
 from ..pipeline.frozen import FROZEN_LAYERS
 from ..pipeline.reader import READER
+from ..pipeline.scoring import INTENT_WEIGHTS
 from ..pipeline.tagger import COMPONENT
 from .training import train
 
@@ -63,6 +64,17 @@ def config_for(preset: Path, lang: str) -> Config:
     return config
 
 
+def aim(config: Config, target: Target) -> None:
+    """Have its tagger learn a target, with any intents unless the config says otherwise."""
+    tagger = config["components"][COMPONENT]
+    tagger["target"] = str(target)
+    tagger["intents"] = target.spans and tagger.get("intents", True)
+    others = {key: None for each in TARGETS.values() for key in each.score_weights()}
+    config["training"]["score_weights"] = (
+        others | dict.fromkeys(INTENT_WEIGHTS) | target.score_weights()
+    )
+
+
 def preset_file(preset: str | Path) -> Path:
     """A config file, or the name of one of ours."""
     for path in (Path(preset), PRESETS / f"{preset}.cfg"):
@@ -93,7 +105,8 @@ class Recipe:
         config = config_for(path := preset_file(preset or target.preset), lang)
         if config["components"].get(COMPONENT, {}).get("factory") != "hucrf_tagger":
             raise HucrfError(f"{path} has no tagger named {COMPONENT}. Give yours that name.")
-        config["components"][COMPONENT]["target"], config["system"]["seed"] = str(target), seed
+        aim(config, target)
+        config["system"]["seed"] = seed
         return cls(config).initialized(**{k: str(x) for k, x in initialize.items() if x})
 
     def resuming(self, model: str, nlp: Language, name: str) -> "Recipe":

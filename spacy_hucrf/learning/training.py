@@ -80,7 +80,7 @@ def _start_on_complete(
     """
     every = list(examples)
     marked = [example.reference.user_data.get(ANNOTATED_LABELS) for example in every]
-    labels = set(collect_labels(every, ENTS, None))
+    labels = set(collect_labels(every, ENTS))
     complete = [x for x, own in zip(every, marked, strict=True) if own is None or labels <= {*own}]
     if 0 < len(complete) < len(every):
         random.Random(0).shuffle(complete)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels._parameters import FIXED_PARTS
+from ..kernels._parameters import INPUT_PARTS
 from ..kernels._rows import FrozenRows
 from .features.featurizer import Featurizer
 from .hucrf import Hucrf
@@ -36,12 +36,14 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
         model.seed,
         FrozenRows.quantise(keys, rows),
         model.n_extra,
+        model.n_layers,
+        model.intents,
     )
     averaged = model.parameters.averaged()
-    for name in FIXED_PARTS:
+    for name in (*INPUT_PARTS, "chains", "intents"):
         setattr(small.parameters, name, getattr(averaged, name))
     small.parameters.mixing.values[:] = np.eye(model.width)  # the rows have it folded in
-    small.temperature, small.spared = model.temperature, set(model.spared)
+    small.temperatures, small.spared = model.temperatures, set(model.spared)
     return small
 
 

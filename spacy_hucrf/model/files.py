@@ -20,7 +20,7 @@ from ..base.contents import (
 )
 from ..base.errors import HucrfError
 from ..base.storage import Arrays, Meta, section
-from ..kernels._parameters import CHAIN_PARTS, INPUT_PARTS
+from ..kernels._parameters import HEAD_PARTS, INPUT_PARTS, Parameters
 from ..kernels._rows import Block, FrozenRows
 from ..kernels._table import Table
 from ..kernels._vector import padded
@@ -28,12 +28,28 @@ from .features.featurizer import Featurizer, declare_features
 from .features.templates import Template, parse_templates
 from .features.words import WordTable, declare_word_table
 from .hucrf import Hucrf
+from .nesting import MAX_LAYERS
+from .predictor import Temperatures
 from .scheme import Scheme
 from .settings import HIDDEN, TrainerSettings
 
-# A file stacks the fixed parts into three matrices.
-_STACKS = {"dense": INPUT_PARTS, "V": ("V",), "transitions": CHAIN_PARTS}
-MATRICES = ("theta", *_STACKS)
+MATRICES = ("theta", "dense", "V", "transitions")  # of a model with one head
+_TEMPERATURES = ("temperature", "intent_temperature")
+
+
+def _prefixes(n_layers: int, has_intents: bool) -> list[str]:
+    """Of each head's arrays."""
+    return ["", *(f"layer{i}/" for i in range(1, n_layers)), *["intents/"] * has_intents]
+
+
+def _stacks(parameters: Parameters) -> dict[str, list[Block]]:
+    """A file stacks the blocks into one matrix for the inputs, and two for each head."""
+    stacks = {"dense": [getattr(parameters, name) for name in INPUT_PARTS]}
+    prefixes = _prefixes(len(parameters.chains), bool(parameters.intents))
+    for prefix, head in zip(prefixes, parameters.heads, strict=True):
+        V, *rest = (getattr(head, name) for name in HEAD_PARTS)
+        stacks |= {f"{prefix}V": [V], f"{prefix}transitions": rest}
+    return stacks
 
 
 def _dump_frozen(rows: FrozenRows) -> Arrays:
@@ -47,25 +63,29 @@ def _frozen_rows(file: Contents, width: int) -> None:
 
 
 def declare_model(file: Contents) -> None:
-    labels = file.value("labels", lambda value: names(value) and len(value) > 0)
-    K = Scheme(labels, file.value("spans", FLAG)).K
+    intents, spans = file.value("intents", names, default=[]), file.value("spans", FLAG)
+    labels = file.value("labels", lambda value: names(value) and len(value + intents * spans) > 0)
+    K, n_intents = Scheme(labels, spans).K, Scheme(intents, spans=False).K
+    n_layers = file.value("layers", whole(1, MAX_LAYERS), default=1)
     file.value("spared", lambda value: names(value) and set(value) <= set(labels), default=[])
     H = padded(file.value("hidden", HIDDEN))
     file.value("seed", whole(0, 2**128))
-    file.value("calibration.temperature", number(1e-3, 1e3), default=1.0)
+    for name in _TEMPERATURES:
+        file.value(f"calibration.{name}", number(1e-3, 1e3), default=1.0)
     file.value("trainer.algorithm", text)
     TrainerSettings.from_config(file.meta["trainer"])
     _frozen_rows(file, H)
     shapes = {
         "theta": (file.keys("theta/keys", ANY), H),
         "dense": (1 + H + declare_features(file) + file.value("n_extra", whole(0)), H),
-        "V": (K, H),
-        "transitions": (K + 3, padded(K)),
     }
+    for prefix in _prefixes(n_layers, bool(intents)):
+        own, given = {"": (K, n_intents), "intents/": (n_intents, K)}.get(prefix, (K, K))
+        shapes |= {f"{prefix}V": (own, H), f"{prefix}transitions": (own + 3 + given, padded(own))}
     for name, (n_rows, width) in shapes.items():
         file.array(f"{name}/values", "f4", n_rows, width, within=WEIGHTS)
         if f"{name}/squares" in file.arrays:
-            sums = width if name == "transitions" else 1
+            sums = width if name.endswith("transitions") else 1
             file.array(f"{name}/squares", "f4", n_rows, sums, within=(0, LARGEST))
 
 
@@ -82,15 +102,16 @@ def dump_model(model: Hucrf) -> tuple[Meta, Arrays]:
         "weight_type": "float32" if size else "int8",
         "trainer": dataclasses.asdict(model.settings),
         "seed": model.seed,
-        "calibration": {"temperature": model.temperature},
+        "layers": model.n_layers,
+        "intents": model.intents,
+        "calibration": dict(zip(_TEMPERATURES, model.temperatures, strict=True)),
     } | ({"spared": sorted(model.spared)} if model.spared else {})
     arrays |= _dump_frozen(averaged.frozen) | {
         "theta/keys": averaged.table.keys(),
         "theta/values": averaged.theta.average(averaged.clock, size),
         "theta/squares": averaged.theta.squares[:size],
     }
-    for stack, parts in _STACKS.items():
-        blocks = [getattr(averaged, name) for name in parts]
+    for stack, blocks in _stacks(averaged).items():
         arrays[f"{stack}/values"] = np.vstack([block.values for block in blocks])
         arrays[f"{stack}/squares"] = np.vstack([block.squares for block in blocks])
     return meta, arrays
@@ -105,14 +126,16 @@ def load_model(meta: Meta, arrays: Arrays) -> Hucrf:
         meta["seed"],
         FrozenRows(**section(arrays, "frozen")),
         meta["n_extra"],
+        meta.get("layers", 1),
+        meta.get("intents", ()),
     )
-    model.temperature = meta.get("calibration", {}).get("temperature", 1.0)
+    calibration = meta.get("calibration", {})
+    model.temperatures = Temperatures(*(calibration.get(name, 1.0) for name in _TEMPERATURES))
     model.spared = set(meta.get("spared", ()))
     parameters = model.parameters
     parameters.table = Table(arrays["theta/keys"])
     parameters.theta = Block(arrays["theta/values"], arrays.get("theta/squares"))
-    for stack, parts in _STACKS.items():
-        blocks = [getattr(parameters, name) for name in parts]
+    for stack, blocks in _stacks(parameters).items():
         cuts = np.cumsum([block.n_rows for block in blocks[:-1]], dtype=int)
         for field in ("values", "squares"):
             if (stacked := arrays.get(f"{stack}/{field}")) is not None:

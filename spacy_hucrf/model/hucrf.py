@@ -3,7 +3,7 @@
 import math
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,15 +14,16 @@ from ..base.contents import MAX_WEIGHT
 from ..base.errors import HucrfError
 from ..base.registry import registered
 from ..kernels._features import Batch
-from ..kernels._parameters import CHAIN_PARTS, FIXED_PARTS, INPUT_PARTS, Parameters
+from ..kernels._parameters import INPUT_PARTS, Parameters
 from ..kernels._rows import Block, FrozenRows
 from ..kernels._score import Scorer
 from ..kernels._table import Table
 from ..kernels._units import Activation
 from ..kernels.training._trainer import Trainer
 from .features.featurizer import Featurizer
-from .predictor import Predictor
-from .scheme import LAST, Scheme
+from .heads import inherit, new_head, places
+from .predictor import Predictor, Temperatures
+from .scheme import Scheme
 from .settings import TrainerSettings
 
 _FIRST_UNIT = 1000.0
@@ -33,6 +34,7 @@ class Hucrf:
     """With its mixing matrix held at the identity, this is the paper's start from θ.
 
     frozen: pre-trained rows. n_extra: the width of an encoder's output.
+    n_layers: of entities within entities, each a chain. intents: the classes of a whole text.
     spared: the labels that it knew when it was given a new one, until data is seen to mark them.
         Such data may well be marked for the new label alone.
     """
@@ -46,64 +48,63 @@ class Hucrf:
         seed: int,
         frozen: FrozenRows | None = None,
         n_extra: int = 0,
+        n_layers: int = 1,
+        intents: Sequence[str] = (),
     ) -> None:
         self.featurizer, self.hidden, self.n_extra = featurizer, hidden, n_extra
         self.settings, self.seed = settings, seed
-        self.scheme, self.parameters = scheme, self._new_parameters(scheme, frozen)
+        self._lay_out(scheme, n_layers, intents, frozen)
         self.width = self.parameters.H
-        self.steps = 0
-        self._unit = _FIRST_UNIT  # the step whose weight in the average is 1
-        self._temperature = 1.0
+        self._temperatures = Temperatures()
         self.spared: set[str] = set()
         self._predictor: Predictor | None = None
-        self._chain: Chain | None = None  # of training; a large one is slow to make
         self._lock = threading.Lock()  # no predictor is made in the middle of a change
 
-    def _new_parameters(self, scheme: Scheme, frozen: FrozenRows | None) -> Parameters:
+    def _lay_out(
+        self, scheme: Scheme, n_layers: int, intents: Sequence[str], frozen: FrozenRows | None
+    ) -> None:
+        """Start with new weights for these states."""
+        self.scheme, self.n_layers, self.intents = scheme, n_layers, tuple(intents)
+        of_intents = Scheme(intents, spans=False) if intents else None
+        # For each head: its own states, and those that it is given.
+        self.schemes: list[tuple[Scheme, Scheme | None]] = [(scheme, of_intents)]
+        self.schemes += [(scheme, scheme)] * (n_layers - 1)
+        self.schemes += [(of_intents, scheme)] if of_intents else []
+        heads = [new_head(*own, self.hidden, self.settings, self.seed) for own in self.schemes]
         n_dense = self.featurizer.extractor.n_dense
-        new = Parameters(self.hidden, scheme.K, n_dense, self.n_extra, frozen)
-        rng = np.random.default_rng([self.seed, scheme.K])
-        new.V.values[:, : self.hidden] = rng.normal(0, self.settings.init_V, (new.K, self.hidden))
-        if spread := self.settings.init_shared:  # a part for each label, and one for each role
-            labels, roles = (rng.normal(0, spread, (n, self.hidden)) for n in (new.K + 1, LAST + 1))
-            new.V.values[:, : self.hidden] += labels[scheme.label_of] + roles[scheme.role] / 2
-        return new
+        self.parameters = new = Parameters(self.hidden, n_dense, self.n_extra, frozen)
+        new.chains, new.intents = heads[:n_layers], heads[-1] if intents else None
+        self._chains: list[Chain] = []  # of training; a large one is slow to make
+        self.steps = 0
+        self._unit = _FIRST_UNIT  # the step whose weight in the average is 1
 
     @property
     def trained_labels(self) -> list[str]:
         """Less those that were added after the last update, as far as AdaGrad's sums show it."""
-        if not self.parameters.label_bias.values[0, 0]:  # which the first update moves
+        head = self.parameters.chains[0]
+        if not head.label_bias.values[0, 0]:  # which the first update moves
             return []
-        stepped = set(self.scheme.label_of[self.parameters.V.squares.any(axis=1)].tolist())
+        stepped = set(self.scheme.label_of[head.V.squares.any(axis=1)].tolist())
         return [label for i, label in enumerate(self.scheme.labels) if i in stepped or not stepped]
 
-    def add_labels(self, labels: Iterable[str]) -> None:
-        """Grow γ. The averaged weights become the start of a new average."""
+    def grow(
+        self, labels: Iterable[str] = (), intents: Iterable[str] = (), layers: int = 0
+    ) -> None:
+        """Add to γ. The averaged weights become the start of a new average."""
         with self._changing():
-            self._grow(Scheme([*self.scheme.labels, *labels], self.scheme.spans))
-
-    def _grow(self, scheme: Scheme) -> None:
-        self.spared = set(self.trained_labels) if scheme.spans else set()
-        old = self.parameters.averaged()
-        new = self._new_parameters(scheme, old.frozen)
-        size = old.table.size
-        new.table, new.theta = old.table, old.theta
-        new.theta.values[:size] = old.theta.average(old.clock, size)
-        new.theta.lags[:size] = 0
-        for name in INPUT_PARTS:
-            setattr(new, name, getattr(old, name))
-        # New states start as an average old one, and less likely, so that no old answer changes.
-        new.V.values[:] = new.V.values / 3 + old.V.values.mean(axis=0)
-        new.label_bias.values[0, : new.K] = old.label_bias.values[0, : old.K].min() - 3
-        states = [scheme.names.index(name) for name in self.scheme.names]
-        new.V.values[states], new.V.squares[states] = old.V.values, old.V.squares
-        for name in CHAIN_PARTS:
-            grown, kept = getattr(new, name), getattr(old, name)
-            cells = np.ix_(states if name == "transitions" else [0], states)
-            grown.values[cells] = kept.values[:, : old.K]
-            grown.squares[cells] = kept.squares[:, : old.K]
-        self.scheme, self.parameters = scheme, new
-        self.steps, self._unit = 0, _FIRST_UNIT
+            scheme = Scheme([*self.scheme.labels, *labels], self.scheme.spans)
+            if scheme.spans and scheme.K > self.scheme.K:
+                self.spared = set(self.trained_labels)
+            old, before = self.parameters.averaged(), self.schemes
+            self._lay_out(scheme, self.n_layers + layers, [*self.intents, *intents], old.frozen)
+            new, size = self.parameters, old.table.size
+            new.table, new.theta = old.table, old.theta
+            new.theta.values[:size] = old.theta.average(old.clock, size)
+            new.theta.lags[:size] = 0
+            for name in INPUT_PARTS:
+                setattr(new, name, getattr(old, name))
+            for i in [*range(len(old.chains)), *[-1] * bool(old.intents)]:
+                inherit(new.heads[i], old.heads[i], *map(places, before[i], self.schemes[i]))
 
     def _rescale_average(self, last_step: float, power: float) -> None:
         """Keep the steps' weights, (step / unit) ** power, in range. Only their ratios matter."""
@@ -114,14 +115,12 @@ class Hucrf:
             self._unit = last_step
             if self.parameters.clock:
                 self.parameters.clock *= (factor := math.exp(-log_weight))
-                for name in ("theta", *FIXED_PARTS):
-                    lags = getattr(self.parameters, name).lags
-                    lags[:] = lags * np.float64(factor)
+                for block in (self.parameters.theta, *self.parameters.blocks):
+                    block.lags[:] = block.lags * np.float64(factor)
 
     def _check_weights(self) -> None:
         """Any NaN in θ or in the inputs reaches V at the next step."""
-        for name in FIXED_PARTS:
-            values = getattr(self.parameters, name).values
+        for values in (block.values for block in self.parameters.blocks):
             if values.size and not -MAX_WEIGHT <= values.min() <= values.max() <= MAX_WEIGHT:
                 raise HucrfError(
                     "Training has diverged: some weights are NaN or huge. Lower the `rate_` and "
@@ -133,8 +132,7 @@ class Hucrf:
         batch: Batch,
         tokens: np.ndarray,
         bounds: np.ndarray,
-        gold: np.ndarray,
-        masks: np.ndarray,
+        golds: Sequence[tuple[np.ndarray, np.ndarray]],
         extra: np.ndarray | None = None,
         d_extra: np.ndarray | None = None,
         **overrides: Any,
@@ -145,7 +143,7 @@ class Hucrf:
         """
         with self._changing():
             trainer = self._trainer(batch, tokens, bounds, overrides)
-            loss = trainer.train(batch, tokens, bounds, gold, masks, extra, d_extra)
+            loss = trainer.train(batch, tokens, bounds, golds, extra, d_extra)
             self.steps += len(bounds) - 1 if len(tokens) else 0
         self._check_weights()
         return loss
@@ -168,13 +166,15 @@ class Hucrf:
         penalty = None
         if self.settings.has_penalties:
             penalty = registered("penalties")(settings, self.width, longest)
-        if self._chain is None or self._chain.legal is not self.scheme.legal:
-            self._chain = Chain(Moves.of(parameters), self.scheme.legal, prunes=True)
+        self._chains = self._chains or [
+            Chain(Moves.of(head), scheme.legal, prunes=True)
+            for head, (scheme, _) in zip(parameters.heads, self.schemes, strict=True)
+        ]
         seed = int(self.random().integers(2**63))
         return Trainer(
             extractor,
             parameters,
-            self._chain,
+            self._chains,
             settings,
             longest=longest,
             seed=seed,
@@ -193,10 +193,12 @@ class Hucrf:
             if self._predictor is None:
                 self._check_weights()
                 averaged = self.parameters.averaged()
-                if self.scheme.spans:
-                    averaged.label_bias.values[0, 0] -= self.settings.entity_bias  # state 0 is O
+                if self.scheme.spans:  # state 0 is O
+                    averaged.chains[0].label_bias.values[0, 0] -= self.settings.entity_bias
                 scorer = Scorer(self.featurizer.extractor, averaged, self.settings.perceptron)
-                self._predictor = Predictor(self.featurizer, scorer, self.scheme, self._temperature)
+                self._predictor = Predictor(
+                    self.featurizer, scorer, self.scheme, self.intents, self._temperatures
+                )
             return self._predictor
 
     @contextmanager
@@ -213,14 +215,14 @@ class Hucrf:
             yield
 
     @property
-    def temperature(self) -> float:
-        return self._temperature
+    def temperatures(self) -> Temperatures:
+        return self._temperatures
 
-    @temperature.setter
-    def temperature(self, value: float) -> None:
-        self._temperature = value
+    @temperatures.setter
+    def temperatures(self, value: Temperatures) -> None:
+        self._temperatures = value
         if self._predictor:
-            self._predictor.temperature = value
+            self._predictor.temperatures = value
 
     def rows(self, keys: np.ndarray) -> np.ndarray:
         """The whole averaged θ row of each feature key."""

@@ -1,5 +1,6 @@
 """From the user's labels to the states of the chain."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -11,6 +12,11 @@ from ..kernels._vector import padded
 
 MAX_ENTITY_LABELS, MAX_TAGS = 500, 2000
 OUT, BEGIN, UNIT, INSIDE, LAST = range(5)
+
+
+def is_name(value: object) -> bool:
+    """Whether it is a string that spaCy and JSON can hold, and not empty."""
+    return isinstance(value, str) and bool(value) and not re.search("[\ud800-\udfff]", value)
 
 
 def check_size(n_labels: int, spans: bool) -> None:

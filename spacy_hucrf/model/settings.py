@@ -14,6 +14,7 @@ Scale = Annotated[float, number(0, 100, under=True)]
 _PERCEPTRON: dict[str, Any] = {
     "rate_theta": 0.02,
     "rate_V": 0.002,
+    "rate_intents": 0.006,
     "rate_chain": 0.1,
     "rate_vectors": 0.002,
     "rate_encoder": 0.0002,
@@ -27,6 +28,7 @@ class TrainerSettings:
     algorithm: Annotated[str, one_of(["likelihood", "perceptron"])] = "likelihood"
     rate_theta: Scale = 0.05
     rate_V: Scale = 0.05
+    rate_intents: Scale = 0.15
     rate_chain: Scale = 0.1
     rate_vectors: Scale = 0.3
     rate_encoder: Scale = 0.03

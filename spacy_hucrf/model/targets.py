@@ -3,6 +3,7 @@
 Every spaCy command imports this, and so do workers that have no use for spaCy, so it stays light.
 """
 
+import copy
 import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..base.checks import one_of
+from .nesting import in_layers
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc
+    from spacy.tokens import Doc, Span
     from spacy.training import Example
 
 NO_FEATURES = "_"  # the morph label of a word that has none
@@ -24,6 +26,9 @@ ANNOTATED_LABELS = "hucrf_annotated_labels"
 SCORED_LABELS = "hucrf_scored_labels"
 Tags = list[str | None]  # one a token, in IOB2 for entities. None is unknown.
 Run = tuple[int, int, int, int, int]  # a Mark with its label's key, its first token and its stop
+Extent = tuple[int, int, str]  # the first token, the stop and the label
+# A reference's span group for the tokens at which it is not known what lies within its entities.
+UNKNOWN_WITHIN = "hucrf_unknown_within"
 
 
 class Mark(NamedTuple):
@@ -38,6 +43,8 @@ class Target(str):
     """A label for each token. A target is also its name, as configs and files spell it."""
 
     spans = False  # whether a label covers a run of tokens, and leaves others outside
+    nests = False  # whether such runs may overlap
+    key: str | None = None  # of the span group that holds them, if one does
     templates = "pos.v1"  # the default set
     preset = "pos"  # the default file in configs/
     measure = "accuracy"
@@ -46,6 +53,11 @@ class Target(str):
     space_label = "_SP"  # for white space
     unknown_tag = "_"  # how a file says that a token is not labelled
     no_label = "O for no entity"  # and that there is nothing to mark
+
+    @property
+    def sets_tokens(self) -> bool:
+        """Whether its labels stand on the tokens, or else in a span group alone."""
+        return self.nests or not self.key
 
     @property
     def attribute(self) -> str:
@@ -62,16 +74,16 @@ class Target(str):
         """spaCy's key for the main one."""
         return f"{self}_acc"
 
-    def score_weights(self, spans_key: str | None = None) -> dict[str, float | None]:
+    def score_weights(self) -> dict[str, float | None]:
         return {self.score: 1.0}
 
-    def scores(self, examples: Iterable["Example"], spans_key: str | None = None) -> dict[str, Any]:
+    def scores(self, examples: Iterable["Example"]) -> dict[str, Any]:
         """As spaCy's own component for this target gives them."""
         from spacy.scorer import Scorer
 
         return Scorer.score_token_attr(examples, self)
 
-    def assigns(self, spans_key: str | None = None) -> list[str]:
+    def assigns(self) -> list[str]:
         return [f"token.{self}"]
 
     def fault(self, label: str) -> str | None:
@@ -88,7 +100,7 @@ class Target(str):
     def labels_in(self, tags: Iterable[str | None]) -> set[str]:
         return {tag for tag in tags if tag}
 
-    def runs(self, doc: "Doc", spans_key: str | None = None) -> list[Run]:
+    def runs(self, doc: "Doc") -> list[Run]:
         """What is labelled, in order. White space is left out."""
         columns: Any = ["IDX", "LENGTH", *self.columns, "IS_SPACE"]
         return [
@@ -101,9 +113,13 @@ class Target(str):
         strings = doc.vocab.strings
         return [Mark(start, end, strings[label]) for start, end, label, _, _ in self.runs(doc)]
 
-    def unmark(self, doc: "Doc", firsts: Collection[int], spans_key: str | None = None) -> None:
-        """Remove the labels that start at these tokens."""
-        self.forget(doc, list(firsts))
+    def unknown(self, doc: "Doc") -> np.ndarray:
+        """For each token of a reference: whether it is not labelled."""
+        return doc.to_array(self.columns[0]) == 0
+
+    def unmark(self, doc: "Doc", runs: Collection[Run]) -> None:
+        """Remove these of its `runs`."""
+        self.forget(doc, [first for *_, first, _ in runs])
 
     def forget(self, doc: "Doc", tokens: Any) -> "Doc":
         """Make the labels of some tokens unknown. tokens: indices, or a mask"""
@@ -141,10 +157,10 @@ class Morphology(Target):
     unknown_tag = "-"
     no_label = "_ for no features"
 
-    def score_weights(self, spans_key: str | None = None) -> dict[str, float | None]:
+    def score_weights(self) -> dict[str, float | None]:
         return super().score_weights() | {"morph_per_feat": None}
 
-    def scores(self, examples: Iterable["Example"], spans_key: str | None = None) -> dict[str, Any]:
+    def scores(self, examples: Iterable["Example"]) -> dict[str, Any]:
         from spacy.scorer import Scorer
 
         def key(token: Any, _: str) -> int:
@@ -175,31 +191,41 @@ class Entities(Target):
     counted = ("entity", "entities")
     found = "entities"
     attribute = "ent_type"
-    score = "ents_f"
+
+    def under(self, key: str | None) -> "Entities":
+        """The same, in the span group of a tagger's `spans_key`."""
+        other = copy.copy(self)
+        other.key = key or self.key
+        return other
 
     @property
     def columns(self) -> Any:
         return ["ENT_IOB", "ENT_TYPE"]
 
-    def score_weights(self, spans_key: str | None = None) -> dict[str, float | None]:
-        kind = f"spans_{spans_key}" if spans_key else "ents"
+    @property
+    def score(self) -> str:
+        return f"spans_{self.key}_f" if self.key else "ents_f"
+
+    def score_weights(self) -> dict[str, float | None]:
+        kind = self.score.removesuffix("_f")
         return {f"{kind}_f": 1.0, f"{kind}_p": 0.0, f"{kind}_r": 0.0, f"{kind}_per_type": None}
 
-    def scores(self, examples: Iterable["Example"], spans_key: str | None = None) -> dict[str, Any]:
+    def scores(self, examples: Iterable["Example"]) -> dict[str, Any]:
         from spacy.scorer import Scorer, get_ner_prf
 
-        if spans_key is None:
+        if self.key is None:
             return get_ner_prf(examples)
         return Scorer.score_spans(
             examples,
-            f"spans_{spans_key}",
-            getter=lambda doc, _: doc.spans.get(spans_key, doc.ents),
-            has_annotation=lambda doc: spans_key in doc.spans or doc.has_annotation("ENT_IOB"),
+            f"spans_{self.key}",
+            getter=lambda doc, _: self.spans_of(doc),
+            has_annotation=lambda doc: self.key in doc.spans or doc.has_annotation("ENT_IOB"),
             allow_overlap=True,
         )
 
-    def assigns(self, spans_key: str | None = None) -> list[str]:
-        return ["doc.spans"] if spans_key else ["token.ent_type", "doc.ents", "token.ent_iob"]
+    def assigns(self) -> list[str]:
+        ents = ["token.ent_type", "doc.ents", "token.ent_iob"]
+        return ["doc.spans"] * bool(self.key) + ents * self.sets_tokens
 
     def n_tags(self, n_labels: int) -> int:
         return 2 * n_labels + 1
@@ -207,16 +233,51 @@ class Entities(Target):
     def labels_in(self, tags: Iterable[str | None]) -> set[str]:
         return {tag[2:] for tag in super().labels_in(tags) - {"O"}}
 
-    def runs(self, doc: "Doc", spans_key: str | None = None) -> list[Run]:
-        spans = doc.spans.get(spans_key, ()) if spans_key else doc.ents
-        return sorted((s.start_char, s.end_char, s.label, s.start, s.end) for s in spans)
+    def spans_of(self, doc: "Doc") -> Sequence["Span"]:
+        """Its group, or else its entities."""
+        return doc.spans.get(self.key, doc.ents)
 
-    def unmark(self, doc: "Doc", firsts: Collection[int], spans_key: str | None = None) -> None:
-        if spans_key:
-            doc.spans[spans_key] = [s for s in doc.spans[spans_key] if s.start not in firsts]
-        else:
-            outside = [ent for ent in doc.ents if ent.start in firsts]
-            doc.set_ents([], outside=outside, default="unmodified")
+    def runs(self, doc: "Doc") -> list[Run]:
+        """Each comes before those that it holds."""
+        spans = (s for s in self.spans_of(doc) if len(s))
+        found = dict.fromkeys((s.start_char, s.end_char, s.label, s.start, s.end) for s in spans)
+        return sorted(found, key=lambda run: (run[0], -run[1]))
+
+    def unknown(self, doc: "Doc") -> np.ndarray:
+        """A group says all there is, unless the Doc's entities show where it does not."""
+        unknown = super().unknown(doc)
+        if self.key in doc.spans and (unknown.all() or not self.nests):
+            unknown[:] = False
+        return unknown
+
+    def unmark(self, doc: "Doc", runs: Collection[Run]) -> None:
+        gone = {run[2:] for run in runs}
+        self.keep(doc, [s for s in self.spans_of(doc) if (s.label, s.start, s.end) not in gone])
+
+    def keep(self, doc: "Doc", spans: list["Span"]) -> None:
+        """Leave only these of a Doc's `spans_of`."""
+        if self.key in doc.spans:
+            doc.spans[self.key] = spans
+        if self.sets_tokens or self.key not in doc.spans:
+            outermost = outermost_of(spans)
+            doc.set_ents([], outside=list(doc.ents), default="unmodified")
+            doc.set_ents(outermost, default="unmodified")
+
+    def forget(self, doc: "Doc", tokens: Any) -> "Doc":
+        """With the spans that touch them, whole."""
+        hidden, was_unknown = np.zeros(len(doc), bool), self.unknown(doc)
+        hidden[tokens] = True
+        spans = sorted(self.spans_of(doc), key=len, reverse=True)
+        while touched := [s for s in spans if hidden[s.start : s.end].any()]:
+            spans = [s for s in spans if not hidden[s.start : s.end].any()]
+            for span in touched:
+                hidden[span.start : span.end] = True
+        if self.key in doc.spans:
+            doc.spans[self.key] = spans
+            doc.set_ents(outermost_of(spans))
+            if (hidden := hidden | was_unknown).all():
+                del doc.spans[self.key]
+        return super().forget(doc, hidden)
 
     def read(self, doc: "Doc") -> Tags:
         return [
@@ -229,15 +290,38 @@ class Entities(Target):
 
     def shown(self, doc: "Doc") -> str:
         words = [token.text for token in doc]
-        for ent in doc.ents:
+        for ent in sorted(self.spans_of(doc), key=len):
             words[ent.start] = f"[{words[ent.start]}"
             words[ent.end - 1] += f"]{ent.label_}"
         return " ".join(words)
 
 
+class Nested(Entities):
+    """Runs that may overlap. A Doc has them all in a group, and the outermost as its entities.
+
+    A reference without the group does not say what lies within its entities.
+    """
+
+    nests = True
+    key = "sc"
+    counted = ("span", "spans")
+    found = "spans"
+
+    def layers(self, doc: "Doc") -> list[list[Extent]]:
+        return in_layers((s.start, s.end, s.label_) for s in self.spans_of(doc) if len(s))
+
+
+def outermost_of(spans: Iterable["Span"]) -> list["Span"]:
+    by_extent = {(span.start, span.end, span.label_): span for span in spans if len(span)}
+    return [by_extent[extent] for extent in in_layers(by_extent)[0]]
+
+
 ENTS, TAG, POS, MORPH = Entities("ents"), Target("tag"), UniversalPos("pos"), Morphology("morph")
-TARGETS = {str(target): target for target in (ENTS, TAG, POS, MORPH)}
-LABEL_COLUMNS = [name for target in TARGETS.values() for name in target.columns]  # ENT_IOB first
+SPANS = Nested("spans")
+TARGETS = {str(target): target for target in (ENTS, SPANS, TAG, POS, MORPH)}
+LABEL_COLUMNS = [
+    name for target in (ENTS, TAG, POS, MORPH) for name in target.columns
+]  # ENT_IOB first
 
 
 def target_named(name: str, setting: str = "--target") -> Target:

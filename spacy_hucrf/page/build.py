@@ -13,7 +13,6 @@ from typing import Any
 from ..base.console import harmless
 from ..base.errors import HucrfError
 from ..base.outputs import atomic, make_folder_for
-from ..corpus.labelled.answers import marks_in
 from ..tools.live.desk import Desk
 from ..tools.live.worker import Worker
 from ..workflow.launch import workflow_command
@@ -38,7 +37,7 @@ class Build:
         self._step, self._log, self._made = "", deque[str](maxlen=_SHOWN), dict[str, str]()
 
     def start(self) -> None:
-        if not any(marks_in(x.record) for x in self._desk.store.saved.answers.values()):
+        if not self._desk.store.saved.has_marks:
             raise HucrfError("There is nothing to learn from yet. Mark some words first.")
         if not self._worker.is_busy:
             self._step, self._made, self._worker.fault, self._is_wanted = "", {}, "", True
@@ -82,7 +81,7 @@ class Build:
             x: f"{given.name}/{x}.jsonl" for x in ("train", "raw", *["rules"] * bool(rules))
         }
         variables |= {"teacher": learner.teacher} if learner.teacher else {}
-        return variables | {"corpus": MINE, "lang": learner.lang}
+        return variables | {"corpus": MINE, "lang": learner.lang, "target": str(learner.target)}
 
     def _run(self) -> None:
         variables = self._variables()

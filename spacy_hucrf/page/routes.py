@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from ..base.errors import HucrfError
 from ..model.targets import Mark
 from ..tools.live.desk import Desk
-from ..tools.live.store import Conflict
+from ..tools.live.store import INTENTS, Conflict
 from .build import Build
 
 Text = Annotated[str, Body(embed=True)]
@@ -66,10 +66,11 @@ def application(desk: Desk, build: Build) -> FastAPI:
         key: str,
         marks: Annotated[list[tuple[int, int, str]] | None, Body()] = None,
         labels: Annotated[tuple[str, ...], Body()] = (),
+        intent: Optional = None,
         base: Optional = None,
     ) -> _Json:
         own = None if marks is None else [Mark(*mark) for mark in marks]
-        return _Json({"version": desk.answer(key, own, labels, base)})
+        return _Json({"version": desk.answer(key, own, labels, base, intent or "")})
 
     @app.delete("/api/answers/{key}")
     def take_back(key: str, base: Optional = None) -> None:
@@ -78,6 +79,10 @@ def application(desk: Desk, build: Build) -> FastAPI:
     @app.post("/api/labels")
     def change_label(old: Text = "", new: Optional = None) -> None:
         desk.change_label(old, new)
+
+    @app.post("/api/intents")
+    def change_intent(old: Text = "", new: Optional = None) -> None:
+        desk.change_label(old, new, INTENTS)
 
     @app.get("/api/curve")
     def curve() -> _Json:

@@ -13,7 +13,7 @@ from spacy.training import Example
 
 from ..base.errors import warn
 from ..model.features.token_attributes import read_given
-from ..model.targets import ENTS, Target
+from ..model.targets import Target
 from .survey import Reason, groups, lost_gold
 
 _UNVARYING_TOKENS = 20_000
@@ -27,10 +27,10 @@ class LostGold:
         self._told: set[Reason] = set()
         self._seen: weakref.WeakSet[Doc] = weakref.WeakSet()
 
-    def check(self, examples: Iterable[Example], spans_key: str | None, where: str) -> None:
+    def check(self, examples: Iterable[Example], where: str) -> None:
         counts: Counter[Reason] = Counter()
         for group in groups(eg for eg in examples if eg.reference not in self._seen):
-            counts += lost_gold(group, self._target, spans_key, self._normalises)
+            counts += lost_gold(group, self._target, self._normalises)
             self._seen.update(example.reference for example in group)
         for (what, cure), count in counts.items():
             if (what, cure) not in self._told:
@@ -83,8 +83,8 @@ def warn_if_boxed_in(tagger: Any) -> bool:
 
 
 def _predicts_entities(nlp: Language, name: str, pipe: Any) -> bool:
-    if getattr(pipe, "target", ENTS) != ENTS or getattr(pipe, "spans_key", None):
-        return False
+    if isinstance(target := getattr(pipe, "target", None), Target):
+        return "doc.ents" in target.assigns()
     trained = getattr(pipe, "is_trainable", False)
     return name == "ner" or (trained and "doc.ents" in nlp.get_pipe_meta(name).assigns)
 

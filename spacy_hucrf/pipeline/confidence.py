@@ -1,6 +1,7 @@
 """Exact probabilities of the predicted labels and entities, and their calibration."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from spacy.attrs import IDX, LENGTH, ORTH
 from spacy.tokens import Doc, Span, Token
 
 from .annotation import Annotation
-from .gold import Gold, label_indices
+from .gold import Gold, states_of
 
 _EXTENT: Any = [IDX, LENGTH]
 
@@ -28,8 +29,8 @@ class Confidences(NamedTuple):
 
     def of_span(self, start_char: int, end_char: int, label: int) -> float | None:
         """None if the tagger gave no such span."""
-        i = np.searchsorted(self.starts, np.searchsorted(self.token_starts, start_char))
-        if i < len(self.starts):
+        first = np.searchsorted(self.token_starts, start_char)
+        for i in range(*np.searchsorted(self.starts, [first, first + 1])):
             extent = self.token_starts[self.starts[i]], self.token_ends[self.ends[i] - 1]
             if extent == (start_char, end_char) and int(self.labels[i]) == label:
                 return float(self.spans[i])
@@ -106,29 +107,33 @@ def _of_span(name: str, span: Span) -> float | None:
     return found.of_span(span.start_char, span.end_char, span.label) if found else None
 
 
-def fit_temperature(annotation: Annotation, gold: Gold) -> float:
+def fit_temperature(annotation: Annotation, layers: list[Gold]) -> float:
     """The temperature at which confidence best predicts which entities (or tags) are right."""
-    from scipy.optimize import minimize_scalar
-
     prediction = annotation.prediction
-    first, last = prediction.extents()
+    path = np.concatenate([layer.path for layer in prediction.layers])
+    first, last = prediction.extents(path)
     if len(first) == 0:
-        return prediction.predictor.temperature
-    gold = Gold(*(field[prediction.batch.origins] for field in gold))
-    scheme, bounds = prediction.predictor.scheme, prediction.batch.bounds
-    labels = label_indices(gold.labels, annotation.states.label_ids)
-    gold.begins[bounds[:-1]] = True
-    states = scheme.states(labels, gold.begins) if scheme.spans else labels
+        return prediction.predictor.temperatures.labels
+    scheme, batch, n = prediction.predictor.scheme, prediction.batch, len(prediction.layers)
 
     def throughout(flags: np.ndarray) -> np.ndarray:
         misses = np.append(0, np.cumsum(~flags))
         return misses[last + 1] == misses[first]
 
-    judged, right = throughout(gold.known), throughout(states == prediction.path)
+    layers = [gold.at(batch.origins) for gold in layers]
+    judged = throughout(np.concatenate([gold.known for gold in layers[:n]]))
+    states = (states_of(x, batch.bounds, scheme, annotation.states.label_ids) for x in layers)
+    right = np.any([throughout(np.tile(own, n) == path) for own in states], axis=0)  # in any layer
+    return best_temperature(lambda t: prediction.confidences(t)[1][first[judged]], right[judged])
+
+
+def best_temperature(confidences: Callable[[float], np.ndarray], right: np.ndarray) -> float:
+    """confidences: of some answers, at a temperature"""
+    from scipy.optimize import minimize_scalar
 
     def log_loss(log_temperature: float) -> float:
-        p = prediction.confidences(math.exp(log_temperature))[1][first].astype(float)
-        loss = -np.log(np.maximum(np.where(right, p, 1 - p), 1e-6))[judged].sum()
+        p = confidences(math.exp(log_temperature)).astype(float)
+        loss = -np.log(np.maximum(np.where(right, p, 1 - p), 1e-6)).sum()
         # A weak prior, so that a small dev set without errors does not make everything certain.
         return loss + log_temperature**2
 

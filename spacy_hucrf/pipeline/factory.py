@@ -26,6 +26,8 @@ DEFAULTS: dict[str, Any] = {
     "threads": 1,
     "scorer": None,
     "split_lines": False,
+    "intents": False,
+    "intent_threshold": 0.0,
 }
 
 
@@ -61,6 +63,8 @@ def make_hucrf_tagger(
     threads: int,
     scorer: Callable | None,
     split_lines: bool = False,
+    intents: bool = False,
+    intent_threshold: float = 0.0,
 ) -> HucrfTagger:
     settings = {key: value for key, value in locals().items() if key in DEFAULTS}
     tagger = HucrfTagger(nlp.vocab, name, tokenizer=nlp.tokenizer, **settings)

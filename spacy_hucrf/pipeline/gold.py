@@ -11,8 +11,9 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, SENT_START
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from ..model.nesting import MAX_LAYERS
 from ..model.scheme import Scheme
-from ..model.targets import Target
+from ..model.targets import UNKNOWN_WITHIN, Extent, Nested, Target
 
 IOB_INSIDE, IOB_OUT, IOB_BEGIN = 1, 2, 3
 MAX_ALTERNATIVES = 64
@@ -33,42 +34,83 @@ class Gold(NamedTuple):
     begins: np.ndarray  # whether an entity begins here
     known: np.ndarray
 
+    def at(self, tokens: np.ndarray) -> "Gold":
+        return Gold(*(field[tokens] for field in self))
+
 
 def joined(golds: Iterable[Gold]) -> Gold:
     return Gold(*map(np.concatenate, zip(*golds, strict=True)))
 
 
-def read_reference(doc: Doc, target: Target, spans_key: str | None) -> Gold:
-    """A reference's annotation, on its own tokens."""
+def read_reference(doc: Doc, target: Target) -> Gold:
+    """A reference's annotation, on its own tokens. Of spans that overlap, the outermost."""
     if not target.spans:
         words, starts, labels = doc.to_array([ORTH, SENT_START, *target.columns]).T
         return Gold(words, starts == 1, labels, np.zeros(len(doc), bool), labels != 0)
-    words, starts, labels, iob = doc.to_array([ORTH, SENT_START, ENT_TYPE, ENT_IOB]).T
-    if spans_key is not None and spans_key in doc.spans:
-        labels[:], iob[:] = 0, IOB_OUT
+    if isinstance(target, Nested) and target.key in doc.spans:
+        return _of_layer(doc, target.layers(doc)[0], ~target.unknown(doc))
+    if target.key in doc.spans:  # one chain cannot hold overlapping spans: sum over them
+        spans = {(span.start, span.end, span.label_) for span in doc.spans[target.key] if len(span)}
         cover = np.zeros(len(doc), int)
-        spans = {(span.start, span.end, span.label) for span in doc.spans[spans_key] if len(span)}
-        for start, end, label in spans:
-            labels[start:end], iob[start:end], iob[start] = label, IOB_INSIDE, IOB_BEGIN
+        for start, end, _ in spans:
             cover[start:end] += 1
-        for start, end, _ in spans:  # one chain cannot hold overlapping spans: sum over them
-            if cover[start:end].max() > 1:
-                iob[start:end] = 0
+        return _of_layer(doc, [x for x in spans if cover[x[0] : x[1]].max() == 1], cover == 0)
+    words, starts, labels, iob = doc.to_array([ORTH, SENT_START, ENT_TYPE, ENT_IOB]).T
     labels[iob % 2 == 0] = 0
     return Gold(words, (starts == 1) & (iob != IOB_INSIDE), labels, iob == IOB_BEGIN, iob != 0)
 
 
-def collect_labels(examples: Iterable[Example], target: Target, spans_key: str | None) -> list[str]:
+def _of_layer(doc: Doc, spans: Iterable[Extent], known: np.ndarray) -> Gold:
+    """known: whether a token that lies in none of the spans is known to"""
+    words, starts = doc.to_array([ORTH, SENT_START]).T
+    labels, begins = np.zeros_like(words), np.zeros(len(doc), bool)
+    for start, end, label in spans:
+        labels[start:end], begins[start] = doc.vocab.strings[label], True
+    return Gold(
+        words, (starts == 1) & (begins | (labels == 0)), labels, begins, known | (labels != 0)
+    )
+
+
+def read_layers(doc: Doc, target: Target, n: int) -> list[Gold]:
+    """`read_reference` for each of the first n layers."""
+    first = read_reference(doc, target)
+    if n == 1 or not isinstance(target, Nested):
+        return [first]
+    known = first.known & (target.key in doc.spans)
+    for span in doc.spans.get(UNKNOWN_WITHIN, ()):
+        known[span.start : span.end] = False
+    inner = [_of_layer(doc, spans, known) for spans in target.layers(doc)[1:n]]
+    nothing = first._replace(labels=first.labels * 0, begins=known & False, known=known)
+    return [first, *inner, *[nothing] * (n - 1 - len(inner))]
+
+
+def depth_of(docs: Iterable[Doc], target: Target) -> int:
+    """The number of layers that a model of these references needs, as far as it can have them."""
+    if not isinstance(target, Nested):
+        return 1
+    deep = (doc for doc in docs if len(doc.spans.get(target.key, ())) > 2)
+    return min(max([2, *(len(target.layers(doc)) for doc in deep)]), MAX_LAYERS)
+
+
+def collect_labels(examples: Iterable[Example], target: Target) -> list[str]:
     labels: set[str] = set()
     for example in examples:
-        gold = read_reference(example.reference, target, spans_key)
         strings = example.reference.vocab.strings
-        labels.update(strings[i] for i in set(gold.labels[gold.known].tolist()) if i)
+        for gold in read_layers(example.reference, target, MAX_LAYERS):
+            labels.update(strings[i] for i in set(gold.labels[gold.known].tolist()) if i)
     return sorted(labels)
 
 
-def read_gold(example: Example, target: Target, spans_key: str | None) -> Gold:
-    return align_gold(example, read_reference(example.reference, target, spans_key), target)
+def read_gold(examples: Sequence[Example], target: Target, n_layers: int) -> list[Gold]:
+    """For each layer, on the predicted tokens of all the examples."""
+    aligned = (
+        [
+            align_gold(example, gold, target)
+            for gold in read_layers(example.reference, target, n_layers)
+        ]
+        for example in examples
+    )
+    return list(map(joined, zip(*aligned, strict=True)))
 
 
 def align_gold(example: Example, gold: Gold, target: Target) -> Gold:
@@ -127,6 +169,16 @@ def label_indices(labels: np.ndarray, label_ids: np.ndarray) -> np.ndarray:
     return np.where(label_ids[found] == labels, found, -1)
 
 
+def states_of(gold: Gold, bounds: np.ndarray, scheme: Scheme, label_ids: np.ndarray) -> np.ndarray:
+    """Of a batch's tokens. An entity that runs on into the next sequence begins again there."""
+    labels = label_indices(gold.labels, label_ids)
+    if not scheme.spans:
+        return labels
+    begins = gold.begins.copy()
+    begins[bounds[:-1]] = True
+    return scheme.states(labels, begins)
+
+
 class GoldMasks:
     """For the tokens of a batch: `rows[alternative, token]` of `masks`."""
 
@@ -141,11 +193,8 @@ class GoldMasks:
     ) -> None:
         """annotated: for each Doc, the only labels that it marks. documents: each token's Doc."""
         self.scheme, self.bounds, self.masks = scheme, bounds, scheme.masks
-        states = labels = label_indices(gold.labels, label_ids)
+        states = states_of(gold, bounds, scheme, label_ids)
         if scheme.spans:
-            begins = gold.begins.copy()
-            begins[bounds[:-1]] = True
-            states = scheme.states(labels, begins)
             keys = [labels if labels is None else frozenset(labels) for labels in annotated]
             outside = {key: self._outside(key) for key in dict.fromkeys(keys)}
             states = np.where(states == 0, np.array([outside[k] for k in keys])[documents], states)

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._decode import IMPOSSIBLE
 from ..kernels._lattice import marginals
+from ..model.decoder import tempered
 from ..model.features.compiling import DENSE
 from ..model.features.token_attributes import LINE_START
-from ..model.predictor import Prediction, tempered
+from ..model.predictor import Prediction
 from .annotation import Annotation
 from .states import label_name
 
@@ -41,10 +42,10 @@ class Explanation(NamedTuple):
 
 def best_paths(prediction: Prediction, n: int) -> list[tuple[np.ndarray, float]]:
     """The n best paths through all of a Doc's sentences, with their probabilities."""
-    predictor, temperature = prediction.predictor, prediction.predictor.temperature
-    chain = predictor.tempered_chain(temperature)
+    predictor, temperature = prediction.predictor, prediction.predictor.temperatures.labels
+    chain = predictor.decoders[0].tempered_chain(temperature)
     emissions = tempered(prediction.emissions(), temperature)
-    transitions = predictor.tempered_scores(temperature).transitions
+    transitions = predictor.decoders[0].tempered_scores(temperature).transitions
     bounds, best = prediction.batch.bounds, emissions.copy()
     path = chain.viterbi(best, bounds)
     states, steps, _ = marginals(chain, emissions, bounds, path)
@@ -91,7 +92,7 @@ def explanations(annotation: Annotation, top: int) -> list[Explanation]:
     width = predictor.scorer.parameters.H
     hidden = np.zeros((batch.n_tokens, width), np.float32)
     # Without the existing annotation, by which a tagged Doc's labels would have no rivals.
-    emissions = predictor.scorer.emissions(batch, prediction.extra, hidden)
+    emissions = predictor.emissions(batch, prediction.extra, hidden)[0]
     states = prediction._replace(emissions=emissions.view).marginals(1.0)
     texts = [token.text for token in annotation.docs[0]]
     flagged = [*(f"lexicon:{name}" for name in predictor.featurizer.lexicons), LINE_START]

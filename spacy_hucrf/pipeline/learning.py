@@ -1,8 +1,9 @@
 """One update of a model from a batch of `Example`s."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 from spacy.tokens import Span
@@ -10,6 +11,8 @@ from spacy.training import Example
 
 from ..kernels._features import Batch
 from ..model.hucrf import Hucrf
+from ..model.intents import intent_of
+from ..model.nesting import holding_spans
 from ..model.targets import ANNOTATED_LABELS
 from .augment import augment
 from .gold import RARE_TOKENS, Gold, GoldMasks, label_indices, rare_words
@@ -22,7 +25,7 @@ ROWS_A_TOKEN = 32  # room for new features; one that finds none gets its row in 
 def learn(
     model: Hucrf,
     examples: Sequence[Example],
-    gold: Gold,
+    layers: list[Gold],
     label_ids: np.ndarray,
     annotated: Collection[str] | None,
     negatives: list[tuple[int, Span]],
@@ -36,8 +39,9 @@ def learn(
     encoded: an encoder's row for each token
     d_encoded: where to put the loss's gradient in those, if the encoder takes one
     """
-    rng, docs = model.random(1), [example.predicted for example in examples]
-    tokens, lengths, spell = augment(gold.words, gold.starts, docs, model.settings, rng)
+    rng, docs, gold = model.random(1), [example.predicted for example in examples], layers[0]
+    settings = replace(model.settings, join=0) if model.intents else model.settings
+    tokens, lengths, spell = augment(gold.words, gold.starts, docs, settings, rng)
     batch = model.featurizer.batch(
         model.featurizer.tokens_of(docs, tokens, lengths, spell), model.width
     )
@@ -50,7 +54,7 @@ def learn(
         model.featurizer.extractor.hide_matches(batch, *shares, int(rng.integers(2**63)))
     origins = batch.origins
     extra = None if encoded is None else encoded[origins]
-    gold = Gold(*(field[origins] for field in gold))
+    gold, *inner = (layer.at(origins) for layer in layers)
     bounds = _cut(batch.bounds, gold.begins | (gold.labels == 0))
     documents = np.searchsorted(np.cumsum([len(doc) for doc in docs]), origins, "right")
     marked = [example.reference.user_data.get(ANNOTATED_LABELS, annotated) for example in examples]
@@ -58,9 +62,9 @@ def learn(
         is_open = np.array([labels is None for labels in marked])[documents]
         unmarked.note(model.predictor.predict(batch, extra), gold, label_ids, is_open)
         opened, names = np.unique(documents[is_open]), model.scheme.labels
-        labels = np.where(gold.known, label_indices(gold.labels, label_ids), -1)
         marks = np.zeros((len(docs), len(names) + 1), bool)
-        marks[documents, labels] = True
+        for own in (gold, *inner):
+            marks[documents, np.where(own.known, label_indices(own.labels, label_ids), -1)] = True
         shown = [set(compress(names, row)) for row in marks[opened].tolist()]
         for i, ruled_out in zip(opened, unmarked.ruled_out(model, shown), strict=True):
             marked[i] = ruled_out
@@ -71,9 +75,18 @@ def learn(
         labels = label_indices(np.array([s.label for _, s in negatives], np.uint64), label_ids)
         usable = (labels >= 0) & (starts < ends)
         masks.exclude(zip(starts[usable], ends[usable], labels[usable], strict=True), rng)
+    golds = [(masks.rows, masks.masks)]
+    for above, own in pairwise([gold, *inner]):  # where `Predictor` would decode it
+        masks = GoldMasks(own, bounds, model.scheme, label_ids, marked, documents)
+        is_decoded = np.repeat(holding_spans(above.labels, bounds), np.diff(bounds))
+        golds.append((np.where(is_decoded, masks.rows, -1), masks.masks))
+    if model.intents:
+        numbers = {name: i for i, name in enumerate(model.intents)}
+        rows = [numbers.get(intent_of(example.reference) or "", -1) for example in examples]
+        golds.append((np.array(rows, np.int32)[None, documents], model.schemes[-1][0].masks))
 
     model.parameters.reserve(ROWS_A_TOKEN * min(batch.n_tokens, 20_000) + 10_000)
-    step = partial(update, model, batch, bounds, masks.rows, masks.masks, rng, extra)
+    step = partial(update, model, batch, bounds, golds, rng, extra)
     if d_encoded is None:
         return step()
     loss = step(d_extra := d_encoded[origins])
@@ -85,8 +98,7 @@ def update(
     model: Hucrf,
     batch: Batch,
     bounds: np.ndarray,
-    gold: np.ndarray,
-    masks: np.ndarray,
+    golds: list[tuple[np.ndarray, np.ndarray]],
     rng: np.random.Generator,
     *encoded: np.ndarray | None,
 ) -> float:
@@ -95,8 +107,8 @@ def update(
     sizes = np.diff(bounds)[order]
     shuffled = np.append(0, np.cumsum(sizes)).astype(np.int32)
     visits = np.repeat(bounds[order] - shuffled[:-1], sizes) + np.arange(bounds[-1])
-    gold = np.ascontiguousarray(gold[:, visits])
-    return model.train(batch, visits.astype(np.int32), shuffled, gold, masks, *encoded)
+    golds = [(np.ascontiguousarray(rows[:, visits]), masks) for rows, masks in golds]
+    return model.train(batch, visits.astype(np.int32), shuffled, golds, *encoded)
 
 
 def _cut(bounds: np.ndarray, may_start: np.ndarray) -> np.ndarray:

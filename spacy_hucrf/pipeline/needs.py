@@ -8,12 +8,13 @@ from spacy.pipeline import AttributeRuler
 
 from ..base.errors import HucrfError
 from ..model.features.token_attributes import is_computed
+from .scoring import INTENT_WEIGHTS
 from .tagger import HucrfTagger
 
 
 def _assigns(nlp: Language, name: str, pipe: object) -> list[str]:
     if isinstance(pipe, HucrfTagger):
-        return pipe.target.assigns(pipe.spans_key)
+        return pipe.target.assigns() + ["doc.cats"] * pipe.learns_intents
     if isinstance(pipe, AttributeRuler):  # which declares nothing
         return ["token.tag", "token.pos", "token.lemma", "token.morph"]
     declared = list(nlp.get_pipe_meta(name).assigns)
@@ -50,7 +51,7 @@ def _pipe_meta(nlp: Language, name: str) -> FactoryMeta:
     meta, pipe = type(nlp).get_pipe_meta(nlp, name), dict(nlp.components).get(name)
     if not isinstance(pipe, HucrfTagger):
         return meta
-    weights = pipe.target.score_weights(pipe.spans_key)
+    weights = pipe.target.score_weights() | (INTENT_WEIGHTS if pipe.learns_intents else {})
     return dataclasses.replace(
         meta,
         requires=pipe.requires,

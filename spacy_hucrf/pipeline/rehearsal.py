@@ -28,6 +28,11 @@ class Rehearsal:
         )
         annotation.docs = references = [unannotated(doc) for doc in docs]
         annotation.write()
+        if self._target.nests:
+            annotation.write_spans(str(self._target.key))
+        found = annotation.prediction.intent_probabilities()
+        for reference, (cats, _) in zip(references, found, strict=False):
+            reference.cats = cats
         for reference in references if model.scheme.spans else ():
             reference.user_data[ANNOTATED_LABELS] = list(model.scheme.labels)
         return list(map(Example, docs, references))

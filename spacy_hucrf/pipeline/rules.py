@@ -13,7 +13,7 @@ from ..model.features.featurizer import Tokens
 from ..model.predictor import Constraint
 from ..model.rules.matcher import SILENT, Matches, Rules
 from ..model.scheme import Scheme
-from ..model.targets import ANNOTATED_LABELS, ENTS, SCORED_LABELS
+from ..model.targets import ANNOTATED_LABELS, ENTS, SCORED_LABELS, Target
 from .gold import MODEL_LABELLED, joined, read_reference
 
 _BATCH_TOKENS = 50_000
@@ -73,14 +73,14 @@ def silent_tokens(found: Matches) -> np.ndarray:
     return tokens_within(silent.first, silent.stop)[0]
 
 
-def overruled(rules: Rules, labelled: Iterable[Doc], spans_key: str | None = None) -> Rules:
+def overruled(rules: Rules, labelled: Iterable[Doc], target: Target = ENTS) -> Rules:
     """The model is to decide on any words that a rule matches and that are labelled otherwise.
 
     So it is on all the matches of a rule that is wrong more often than right. A label that the
     data never has is taken to be one that it does not mark. Only the user's own labels count.
     """
     own = (doc for doc in labelled if MODEL_LABELLED not in doc.user_data)
-    parts = [_judged(rules, docs, spans_key) for docs in batched(own, len, _BATCH_TOKENS)]
+    parts = [_judged(rules, docs, target) for docs in batched(own, len, _BATCH_TOKENS)]
     if not parts:
         return rules
     *columns, agrees, is_outside, seen = map(np.concatenate, zip(*parts, strict=True))
@@ -95,9 +95,9 @@ def _ids(rules: Rules) -> np.ndarray:
     return np.array(list(map(get_string_id, rules.labels)), np.uint64)
 
 
-def _judged(rules: Rules, docs: list[Doc], spans_key: str | None) -> tuple[np.ndarray, ...]:
+def _judged(rules: Rules, docs: list[Doc], target: Target) -> tuple[np.ndarray, ...]:
     """The matches on which labels speak, whether they agree, whether they are O, and all labels."""
-    gold = joined(read_reference(doc, ENTS, spans_key) for doc in docs)
+    gold = joined(read_reference(doc, target) for doc in docs)
     found, edges = rules.find_in(docs), np.cumsum(list(map(len, docs)))
     first, stop = found.first, found.stop
     begins = np.append(gold.begins | (gold.labels == 0), True)

@@ -10,7 +10,7 @@ from ..base.storage import Arrays, Meta
 from ..model.files import declare_model, dump_model, load_model
 from ..model.hucrf import Hucrf
 from ..model.rules.matcher import Rules, declare_rules
-from ..model.scheme import check_size
+from ..model.scheme import check_size, is_name
 from ..model.targets import TARGETS, Target
 
 if TYPE_CHECKING:
@@ -24,12 +24,18 @@ def _model(file: Contents) -> None:
     labels = file.value("labels", names)
     check_size(len(labels), target.spans)
     for label in labels:
-        sound = label and not any("\ud800" <= c <= "\udfff" for c in label)
-        require(sound and not target.fault(label), f"{label!r:.60} cannot be a label")
+        require(is_name(label) and not target.fault(label), f"{label!r:.60} cannot be a label")
     file.value("credits", _credits, default=[])
     if file.arrays or "features" in file.meta:  # else it was saved before it was initialised
         declare_model(file)
-        require(file.meta["spans"] == target.spans, "its states do not fit its target")
+        intents, nests = file.meta.get("intents", []), file.meta.get("layers", 1) > 1
+        require(
+            all(map(is_name, intents)) and target.spans >= bool(intents), "it has wrong intents"
+        )
+        require(
+            (file.meta["spans"], nests) == (target.spans, target.nests),
+            "its states do not fit its target",
+        )
         if "rules" in file.meta:
             require(
                 target.spans and {*declare_rules(file)} <= {*labels}, "it lacks its rules' labels"

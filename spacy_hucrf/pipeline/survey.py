@@ -21,9 +21,10 @@ from ..model.features._spelling import word_flags
 from ..model.features.featurizer import Featurizer, Tokens
 from ..model.features.templates import parse_templates
 from ..model.features.token_attributes import spell_from
+from ..model.nesting import MAX_LAYERS
 from ..model.settings import TrainerSettings
 from ..model.spelling import normalise
-from ..model.targets import Target
+from ..model.targets import Nested, Target
 from .gold import Gold, align_gold, joined, read_reference
 
 _GROUP = 256  # examples at a time
@@ -48,7 +49,11 @@ _TOKENS = (
 )
 _OVERLAP = (
     "spans that overlap another",
-    "Keep one of each, or train a tagger for each layer.",
+    'Keep one of each, or set target = "spans".',
+)
+_TOO_DEEP = (
+    f"spans that lie more than {MAX_LAYERS} deep",
+    "Check that those overlaps are meant.",
 )
 _TAGGED_SPACE = (
     "tags on white space or an invisible token, which always gets _SP, SPACE or no features",
@@ -71,12 +76,10 @@ def groups(examples: Iterable[Example]) -> Iterator[list[Example]]:
     return minibatch((example for example in examples if len(example.predicted)), _GROUP)
 
 
-def lost_gold(
-    examples: Sequence[Example], target: Target, spans_key: str | None, normalises: bool
-) -> Counter[Reason]:
+def lost_gold(examples: Sequence[Example], target: Target, normalises: bool) -> Counter[Reason]:
     """How much of the gold can never be predicted, for each reason."""
     references = [example.reference for example in examples]
-    golds = [read_reference(doc, target, spans_key) for doc in references]
+    golds = [read_reference(doc, target) for doc in references]
     gold = joined(golds)
     flags = _flags(gold.words, references, normalises)
     blank = flags & SPACE_FLAG != 0
@@ -87,20 +90,24 @@ def lost_gold(
     aligned = joined(map(partial(align_gold, target=target), examples, golds))
     starts = np.concatenate([example.predicted.to_array(SENT_START) for example in examples]) == 1
     kept, within, _ = _places(aligned)
-    overlapping = sum(
-        len({(span.start, span.end, span.label) for span in doc.spans[spans_key] if len(span)})
-        - int(own.begins.sum())
-        for doc, own in zip(references, golds, strict=True)
-        if spans_key is not None and spans_key in doc.spans
-    )
+    grouped = [
+        (doc, x) for doc, x in zip(references, golds, strict=True) if target.key in doc.spans
+    ]
+    if isinstance(target, Nested):
+        layers = (layer for doc, _ in grouped for layer in target.layers(doc)[MAX_LAYERS:])
+        overlaps = {_TOO_DEEP: sum(map(len, layers))}
+    else:
+        overlaps = {
+            _OVERLAP: sum(len(target.runs(doc)) - int(x.begins.sum()) for doc, x in grouped)
+        }
     return +Counter(
         {
             _BLANK_LINE: _count(first, inside & ~first & ~last & (flags & PARAGRAPH_FLAG != 0)),
             _SENTENCES: _count(kept, within & ~kept & starts),
             _EDGE: _count(first, (first | last) & blank),
             _TOKENS: int(first.sum() - kept.sum()),
-            _OVERLAP: overlapping,
         }
+        | overlaps
     )
 
 

@@ -20,13 +20,17 @@ from ..model.credits import borrowed
 from ..model.features.lexicon import hash_lexicon
 from ..model.features.token_attributes import spell_from
 from ..model.hucrf import Hucrf
+from ..model.intents import intent_counts, intent_of
+from ..model.predictor import Temperatures
 from ..model.rules.matcher import Rules
 from ..model.scheme import Scheme, check_size
 from ..model.settings import TrainerSettings
 from . import confidence, stored
 from .annotation import Annotation
 from .cautions import LostGold, Unvarying
-from .gold import Gold, collect_labels, joined, label_indices, negative_spans, read_gold
+from .gold import Gold, collect_labels, depth_of, label_indices, negative_spans, read_gold
+from .intents import checked_intents
+from .intents import fit_temperature as fit_intents
 from .learning import learn
 from .resources import read_resources
 from .rules import overruled
@@ -67,6 +71,7 @@ class HucrfTagger(TaggingPipe):
         *,
         nlp: Language | None = None,
         labels: list[str] | None = None,
+        intents: list[str] | None = None,
         theta: str | Path | None = None,
         clusters: str | Path | None = None,
         lexicons: dict[str, str | Path] | None = None,
@@ -75,6 +80,7 @@ class HucrfTagger(TaggingPipe):
     ) -> None:
         """Start a new model.
 
+        labels, intents: by default, those of the examples.
         theta: a file from `hucrf pretrain`. Its clusters serve as features too.
         clusters: a folder from `hucrf cluster`, to use in their place or without θ.
         lexicons: a file for each NAME in the templates' `lexicon:NAME`.
@@ -94,11 +100,12 @@ class HucrfTagger(TaggingPipe):
         )
         self._crf, self._tokenizer = None, nlp.tokenizer if nlp else self._tokenizer
         if labels is None:
-            labels = collect_labels(get_examples(), self.target, self.spans_key)
+            labels = collect_labels(get_examples(), self.target)
+        n_layers, intents = self._heads_for(get_examples, intents)
         self.rules = self._read_rules(Path(rules), labels, get_examples) if rules else None
         for label in [*labels, *(self.rules.labels if self.rules else ())]:
             self.add_label(label)
-        if not self._labels:
+        if not (self._labels or intents):
             raise HucrfError(
                 f"The examples for '{self.name}' have no {self.target} labels. Check `target`, and "
                 "pass labelled examples to `nlp.initialize` or call `add_label` first."
@@ -111,14 +118,25 @@ class HucrfTagger(TaggingPipe):
             n_extra = self.encoder.initialize(docs, self.vocab, nlp.meta if nlp else {})
             trainer = self.encoder.trainer | trainer
         settings = TrainerSettings.from_config(trainer)
-        self._start(Hucrf(featurizer, scheme, self._hidden, settings, seed, rows, n_extra))
+        more = rows, n_extra, n_layers, intents
+        self._start(Hucrf(featurizer, scheme, self._hidden, settings, seed, *more))
         with random_state_kept():  # a reader may shuffle or augment, and a seed gives one model
-            self._lost_gold.check(get_examples(), self.spans_key, "the training data")
+            self._lost_gold.check(get_examples(), "the training data")
             if lexicons:
                 self.crf.settings = fitted_to_lexicons(
                     settings, get_examples(), featurizer.lexicons, lexicons
                 )
         self.credits, self._rehearsal = borrowed(nlp.meta) if nlp else [], None
+
+    def _heads_for(
+        self, get_examples: Callable[[], Iterable[Example]], intents: list[str] | None
+    ) -> tuple[int, list[str]]:
+        """The number of layers, and the intents."""
+        with random_state_kept():
+            n_layers = depth_of((eg.reference for eg in get_examples()), self.target)
+            if self.learns_intents and intents is None:
+                intents = sorted(intent_counts(eg.reference for eg in get_examples()))
+        return n_layers, checked_intents(intents or []) if self.learns_intents else []
 
     def _read_rules(
         self, path: Path, labels: list[str], get_examples: Callable[[], Iterable[Example]]
@@ -130,7 +148,7 @@ class HucrfTagger(TaggingPipe):
         tokenizer = self._tokenizer or Language(self.vocab).make_doc
         rules = Rules.compiled(read_rules(path, labels), tokenizer)
         with random_state_kept():
-            return overruled(rules, (eg.reference for eg in get_examples()), self.spans_key)
+            return overruled(rules, (eg.reference for eg in get_examples()), self.target)
 
     def add_label(self, label: str) -> int:
         """Add a label, also to a trained model. Returns 1 if it is new, else 0."""
@@ -141,7 +159,7 @@ class HucrfTagger(TaggingPipe):
             check_size(len(self._labels) + 1, self.target.spans)
             self._labels.append(label)
         else:
-            self._crf.add_labels([label])
+            self._crf.grow([label])
             self._adopt(self._crf)
             self._keep_labels()
         return 1
@@ -162,14 +180,9 @@ class HucrfTagger(TaggingPipe):
         examples = [example for example in examples if len(example.predicted)]
         if not examples:
             return losses
-        gold = self._gold(examples)
-        self._lost_gold.check(examples, self.spans_key, "this batch alone")
+        gold = self._gold_with_room(examples)
+        self._lost_gold.check(examples, "this batch alone")
         self._unvarying.check(examples)
-        ids = gold.labels[gold.known & (gold.labels != 0)]
-        new = np.unique(ids[label_indices(ids, self.states.label_ids) < 0]).tolist()
-        references = [example.reference for example in examples]
-        for label in [*sorted(spell_from(references, new)), *(self.annotated_labels or ())]:
-            self.add_label(label)
         key = self.incorrect_spans_key
         negatives = negative_spans(examples, key) if key else []
         label_ids, annotated = self.states.label_ids, self.annotated_labels
@@ -213,8 +226,20 @@ class HucrfTagger(TaggingPipe):
         docs = (example.predicted for example in examples)
         return self.update(self._rehearsal.examples(docs, self.split_lines), losses=losses)
 
-    def _gold(self, examples: list[Example]) -> Gold:
-        return joined(read_gold(example, self.target, self.spans_key) for example in examples)
+    def _gold_with_room(self, examples: list[Example]) -> list[Gold]:
+        """For each layer. The model gains the layers, intents and labels that it lacks."""
+        model, references = self.crf, [example.reference for example in examples]
+        intents = intent_counts(references).keys() - model.intents if self.learns_intents else ()
+        layers = max(depth_of(references, self.target) - model.n_layers, 0)
+        if intents or layers:
+            model.grow((), checked_intents(sorted(intents), len(model.intents)), layers)
+            self._adopt(model)
+        gold = read_gold(examples, self.target, model.n_layers)
+        ids = np.concatenate([x.labels[x.known & (x.labels != 0)] for x in gold])
+        new = np.unique(ids[label_indices(ids, self.states.label_ids) < 0]).tolist()
+        for label in [*sorted(spell_from(references, new)), *(self.annotated_labels or ())]:
+            self.add_label(label)
+        return gold
 
     def finish_update(self, sgd: Any) -> None:
         """Step the encoder, if there is one. `update` has already changed the other weights."""
@@ -226,7 +251,7 @@ class HucrfTagger(TaggingPipe):
         return self.model.use_params(params) if self.model else nullcontext()
 
     def calibrate(self, examples: Iterable[Example]) -> float:
-        """Fit the confidences' temperature on held-out examples, and return it."""
+        """Fit the confidences' temperatures on held-out examples, and return that of the labels."""
         model, examples = self.crf, list(examples)
         validate_examples(examples, "HucrfTagger.calibrate")
         if examples:
@@ -234,8 +259,12 @@ class HucrfTagger(TaggingPipe):
             found = Annotation(
                 docs, model.predictor, self.states, self.encoder, with_probabilities=True
             )
-            model.temperature = confidence.fit_temperature(found, self._gold(examples))
-        return model.temperature
+            gold = read_gold(examples, self.target, model.n_layers)
+            given = [intent_of(example.reference) for example in examples]
+            model.temperatures = Temperatures(
+                confidence.fit_temperature(found, gold), fit_intents(found.prediction, given)
+            )
+        return model.temperatures.labels
 
     def set_lexicon(
         self,

@@ -11,17 +11,18 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..base.checks import whole
+from ..base.checks import number, whole
 from ..base.errors import HucrfError
 from ..model.features.subwords import REQUIREMENT
 from ..model.features.templates import attributes_of, parse_templates
 from ..model.features.token_attributes import is_annotation
 from ..model.hucrf import Hucrf
+from ..model.intents import INTENT
 from ..model.rules.matcher import Rules
 from ..model.settings import HIDDEN, TrainerSettings
-from ..model.targets import target_named
+from ..model.targets import Entities, Target, target_named
 from ..model.text.absent import tokenised
-from . import confidence, inspection, scoring
+from . import confidence, inspection, intents, scoring
 from .annotation import Annotation
 from .cautions import warn_if_boxed_in
 from .states import States
@@ -62,11 +63,16 @@ class TaggingPipe(Pipe):
         scorer: Callable | None,
         tokenizer: Callable[[str], Doc] | None = None,
         split_lines: bool = False,
+        intents: bool = False,
+        intent_threshold: float = 0.0,
     ) -> None:
         target = target_named(target, "`target`")
-        if not target.spans and (spans_key or incorrect_spans_key or annotated_labels):
+        if isinstance(target, Entities):
+            target = target.under(spans_key)
+        elif spans_key or incorrect_spans_key or annotated_labels or intents:
             raise HucrfError(
-                '`spans_key`, `incorrect_spans_key` and `annotated_labels` need target = "ents".'
+                "`spans_key`, `incorrect_spans_key`, `annotated_labels` and `intents` need "
+                'target = "ents" or "spans".'
             )
         if annotated_labels == []:  # O would then rule nothing out, and every word become an entity
             raise HucrfError(
@@ -74,10 +80,12 @@ class TaggingPipe(Pipe):
                 "null for all of them."
             )
         whole(1, 256).check("`threads`", threads)
+        number(0, 1).check("`intent_threshold`", intent_threshold)
         HIDDEN.check("`hidden`", hidden)
         TrainerSettings.from_config(trainer)
         self.vocab, self.name, self.target, self.scorer = vocab, name, target, scorer
-        self.overwrite, self.spans_key, self.threads = overwrite, spans_key, threads
+        self.overwrite, self.threads = overwrite, threads
+        self.learns_intents, self.intent_threshold = intents, intent_threshold
         self.incorrect_spans_key, self.annotated_labels = incorrect_spans_key, annotated_labels
         self.confidence, self.split_lines = confidence, split_lines
         self._templates = parse_templates([target.templates] if templates is None else templates)
@@ -114,6 +122,19 @@ class TaggingPipe(Pipe):
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self._labels)
+
+    @property
+    def intents(self) -> tuple[str, ...]:
+        return self._crf.intents if self._crf else ()
+
+    @property
+    def spans_key(self) -> str | None:
+        return self.target.key
+
+    @property
+    def scored(self) -> Target:
+        """What its main score is of."""
+        return self.target if self._labels else INTENT
 
     @property
     def label_data(self) -> list[str]:  # type: ignore[override]
@@ -171,6 +192,8 @@ class TaggingPipe(Pipe):
     def _adopt(self, model: Hucrf) -> None:
         self._crf, self._labels = model, list(model.scheme.labels)
         self.states = States(self.target, model.scheme, self.vocab)
+        if model.intents:
+            intents.register(self.name)
 
     def __call__(self, doc: Doc) -> Doc:
         self._finish([doc], lambda: self._tag([doc]))
@@ -207,7 +230,7 @@ class TaggingPipe(Pipe):
             if tokenised(doc).vocab is not vocab:  # two pipelines may share a tagger
                 vocab = doc.vocab
                 self.states.add_strings(vocab)
-        keep_existing = not self.overwrite and self.spans_key is None
+        keep_existing = not self.overwrite and self.target.sets_tokens
         return Annotation(
             docs,
             predictor,
@@ -220,10 +243,12 @@ class TaggingPipe(Pipe):
 
     def set_annotations(self, docs: Iterable[Doc], annotation: Annotation) -> None:
         annotation.docs = list(docs) or annotation.docs
-        if self.spans_key is None:
+        if self.target.sets_tokens:
             annotation.write(self.overwrite)
-        else:
-            annotation.write_spans(self.spans_key)
+        if self.target.key:
+            annotation.write_spans(self.target.key)
+        if annotation.prediction.intents is not None:
+            intents.store(annotation.docs, annotation.prediction, self.name, self.intent_threshold)
         if self._confidence:
             confidence.store(annotation, self.name)
         else:
@@ -245,8 +270,9 @@ class TaggingPipe(Pipe):
         return inspection.explanations(self.predict([doc]), top)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        examples = list(map(scoring.on_marked_labels, examples))
+        examples = [scoring.judgeable(example, self.target) for example in examples]
         if self.scorer is not None:
             own = {"labels": self.labels, "spans_key": self.spans_key}
             return scoring.call(self.scorer, examples, own, kwargs)
-        return self.target.scores(examples, self.spans_key)
+        of_intents = scoring.intent_scores(examples, self.target) if self.intents else {}
+        return self.target.scores(examples) | of_intents

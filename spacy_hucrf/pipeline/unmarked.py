@@ -27,7 +27,7 @@ class Unmarked:
 
     def note(self, found: Prediction, gold: Gold, label_ids: np.ndarray, open_: np.ndarray) -> None:
         """gold: on the batch's tokens. open_: those whose Docs do not list the labels they mark."""
-        scheme, (firsts, lasts) = found.predictor.scheme, found.extents()
+        scheme, (firsts, lasts) = found.predictor.scheme, found.extents(found.path)
         labels = scheme.label_of[found.path[firsts]]
         marked = np.append(0, np.cumsum(~gold.known | (gold.labels != 0)))
         denied = marked[lasts + 1] == marked[firsts]

@@ -22,7 +22,7 @@ cdef class Penalties(Penalty):
         cdef double penalty = 0
         if self.sparsity > 0 or self.decorrelation > 0:
             penalty = self.on_units(
-                update.inputs.a, update.gradient.a, n, update.parameters.H, update.parameters.hidden
+                update.inputs.a, update.d_a, n, update.parameters.H, update.parameters.hidden
             )
         if self.decay > 0:
             self.pull_back(update, n)
@@ -32,7 +32,7 @@ cdef class Penalties(Penalty):
         """Shrink the learned rows that are about to step, toward the pre-trained ones alone."""
         cdef int t, i, row, H = update.parameters.H
         for t in range(n):
-            if not update.matters(update.mean_square(update.gradient.a + t * H)):
+            if not update.matters(update.mean_square(update.d_a + t * H)):
                 continue
             for i in range(update.inputs.key_starts[t], update.inputs.key_starts[t + 1]):
                 row = update.inputs.found[i].learned

@@ -61,14 +61,6 @@ def names_from(nlp: Language, tagger: HucrfTagger) -> list[str]:
     return nlp.pipe_names[nlp.pipe_names.index(tagger.name) :]
 
 
-def refuse_spans_key(spans_key: str | None) -> None:
-    if spans_key:
-        raise HucrfError(
-            "The workflow, `evaluate`, `compare` and `report` read doc.ents, and the tagger has a "
-            "`spans_key`. Remove that setting, or use `spacy train` and `spacy evaluate`."
-        )
-
-
 def is_synthetic(nlp: Language) -> bool:
     return nlp.meta["description"] == SYNTHETIC
 

@@ -1,5 +1,6 @@
 """What the steps of a run have found, and which of its models stands."""
 
+import statistics
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from spacy import util
 from ..base.errors import HucrfError
 from ..base.records import read_record
 from ..learning.teach.run import RECORD
+from ..model.intents import INTENT
 from ..tools.judge.scores import described
 from .layout import Training
 from .prepare.data import own_text, scored_part
@@ -96,16 +98,20 @@ class Results:
             "teacher": f"The teacher, {found['teacher']}",
             "student": f"The student, taught on {found['words']:,} words",
         }
-        target = self.settings.target
+        target = self.settings.scored
         scores = {titles[x]: described(own, target) for x, own in found["intervals"].items()}
         if "student" not in found["dev"]:
             return scores, "There is no student, since the teacher has no --vars.raw to label."
+        summary = self.settings.summary
+        dev = "dev" + ", by the mean of this F1 and the intents' accuracy" * bool(
+            summary.intents and summary.labels
+        )
         if not self.is_taught:
-            return scores, "Kept the model alone, which beats the student on dev."
+            return scores, f"Kept the model alone, which beats the student on {dev}."
         if found["dev"]["student"] > found["dev"]["alone"]:
-            return scores, "Kept the student, which beats the model alone on dev."
+            return scores, f"Kept the student, which beats the model alone on {dev}."
         margin = f"{100 * NEAR_TIE:g}"
-        return scores, f"Kept the student: it is within {margin} on dev, and has seen more text."
+        return scores, f"Kept the student: it is within {margin} on {dev}, and has seen more text."
 
 
 def _teaching(s: Settings) -> dict[str, Any] | None:
@@ -132,9 +138,11 @@ def _teaching(s: Settings) -> dict[str, Any] | None:
 
 
 def _dev_score(s: Settings, files: Training, is_there: bool = True) -> tuple[Any, Any]:
-    """With its interval."""
+    """The mean of the labels' and the intents', and the interval of the main one."""
     if not (is_there and (files.model / "meta.json").is_file()):
         raise HucrfError(f"{files.model} is missing. Run the step `teach`, or `all`.")
     meta = util.load_meta(files.model / "meta.json")
-    score = (meta["performance"][s.target.score] or 0.0) if s.dev_part else None
-    return score, meta.get("dev_interval")
+    if not s.dev_part:
+        return None, meta.get("dev_interval")
+    found = (meta["performance"].get(target.score) for target in (s.target, INTENT))
+    return statistics.mean([x for x in found if x is not None] or [0.0]), meta.get("dev_interval")

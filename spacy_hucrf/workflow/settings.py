@@ -21,6 +21,7 @@ from ..learning.pretrain.settings import PretrainSettings
 from ..learning.teach.settings import MAX_WORDS
 from ..learning.teach.teachers import pipeline_folder
 from ..model.hub.model import PREFIX
+from ..model.intents import INTENT
 from ..model.targets import ENTS, TARGETS, Target, target_named
 from ..tools.judge.folds import MAX_FOLDS
 from ..tools.shipping.package import module_name, wheel_name
@@ -60,6 +61,7 @@ class Summary(NamedTuple):
     refitted: bool = False  # whether the last model is trained on "all", which is train and dev
     templated: bool = False  # whether the dev part took whole templates from the training part
     has_dev: bool = True  # a run from rules may have none, and no training part
+    intents: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Settings(Variables, Layout):
 
     target: Target = Target("")  # until the corpus has said which  # noqa: RUF009
     preset_is_open: bool = False  # whether the data may yet choose another
+    target_is_open: bool = False  # the same
     tokenizer: str = ""  # one of TOKENIZERS, if the data has chosen it
     trains_teacher: bool = False  # whether the teacher has proved to be an encoder
 
@@ -109,6 +112,7 @@ class Settings(Variables, Layout):
 
     def __str__(self) -> str:
         values = asdict(self) | {"preset": "" if self.preset_is_open else self.preset}
+        values |= {"target": ""} if self.target_is_open else {}
         shown = (name for name in asdict(Variables()) if values[name] != "")
         return "\n".join(f"  {name:<16}{values[name]}" for name in shown)
 
@@ -138,6 +142,7 @@ class Settings(Variables, Layout):
             lang=lang,
             preset=self.preset or preset,
             preset_is_open=self.corpus == MINE and not self.preset,
+            target_is_open=self.corpus == MINE and not self.target,
         )
 
     def _check(self) -> None:
@@ -188,6 +193,11 @@ class Settings(Variables, Layout):
         if not (path := self.parts / SUMMARY).is_file():
             raise HucrfError(f"{path} is missing. Run the step `corpus`, or `all`.")
         return Summary(**json.loads(path.read_bytes()))
+
+    @property
+    def scored(self) -> Target:
+        """What the main score is of."""
+        return self.target if self.summary.labels else INTENT
 
     @property
     def dev_part(self) -> Path | None:
@@ -253,7 +263,11 @@ class Settings(Variables, Layout):
         """A line that names what the data may have chosen."""
         other = " To choose another, pass --vars.preset." * self.preset_is_open
         cut = f" Tokenizer: {self.tokenizer}, which suits your tokens." * bool(self.tokenizer)
-        return f"Preset: {self.preset}.{other}{cut}"
+        nested = (
+            " Target: spans, since your labels overlap. For the outermost alone, pass "
+            "--vars.target ents."
+        ) * (self.target_is_open and self.target.nests)
+        return f"Preset: {self.preset}.{other}{cut}{nested}"
 
     @property
     def preset_file(self) -> Path:

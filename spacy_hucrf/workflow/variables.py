@@ -32,7 +32,9 @@ class Variables:
     )
     dev: str = _variable("")
     test: str = _variable("")
-    target: str = _variable("", "ents (the default), tag, pos or morph")
+    target: str = _variable(
+        "", "ents, spans, tag, pos or morph. By default ents, or spans if the labels overlap."
+    )
     lang: str = _variable("", "A spaCy language code. By default, en.")
     convert: str = _variable(
         "", 'Flags of `hucrf convert`, as in "encoding=cp1252 tag-column=4 features=tag=2".'

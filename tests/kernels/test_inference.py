@@ -35,8 +35,10 @@ def test_the_chain_agrees_with_enumeration(instruction_set, algorithm, masked, s
         kept = allowed[range(3), paths].all(1)
         paths, scores = paths[kept], scores[kept]
 
-    best = predictor.chain.viterbi(emissions.copy(), batch.bounds)
-    marginals, steps, log_z = _lattice.marginals(predictor.chain, emissions, batch.bounds, best)
+    best = predictor.decoders[0].chain.viterbi(emissions.copy(), batch.bounds)
+    marginals, steps, log_z = _lattice.marginals(
+        predictor.decoders[0].chain, emissions, batch.bounds, best
+    )
 
     p = np.exp(scores - logsumexp(scores))
     assert best.tolist() == paths[scores.argmax()].tolist()
@@ -94,7 +96,9 @@ def test_each_instruction_set_trains_like_the_portable_one(instruction_set, algo
             9, True, 70, templates=ALL_VIEWS, algorithm=algorithm, margin=3, dropout=0.3
         )
         gold = np.array([[2, 0, 4]], np.int32)
-        loss = model.train(batch, naive.everything(batch), batch.bounds, gold, model.scheme.masks)
+        loss = model.train(
+            batch, naive.everything(batch), batch.bounds, [(gold, model.scheme.masks)]
+        )
         assert loss > 1
         return naive.weights_of(model)
 
@@ -107,8 +111,8 @@ def test_each_instruction_set_trains_like_the_portable_one(instruction_set, algo
 def test_huge_weights_stay_finite(instruction_set):
     model, batch = naive.random_model(2, True, 1024)
     model.parameters.theta.values[:] *= 1e4
-    model.parameters.V.values[:] *= 1e4
-    emissions, chain = model.predictor.scorer.emissions(batch), model.predictor.chain
+    model.parameters.chains[0].V.values[:] *= 1e4
+    emissions, chain = model.predictor.scorer.emissions(batch), model.predictor.decoders[0].chain
     path = chain.viterbi(emissions.copy(), batch.bounds)
     assert_allclose(_lattice.marginals(chain, emissions, batch.bounds, path)[0].sum(1), 1)
 
@@ -123,7 +127,7 @@ def test_successors_with_a_gap_are_refused(successors):
 
 def test_arrays_that_do_not_fit_are_refused():
     model, batch = naive.random_model(2, True, 3)
-    chain, emissions = model.predictor.chain, model.predictor.scorer.emissions(batch)
+    chain, emissions = model.predictor.decoders[0].chain, model.predictor.scorer.emissions(batch)
     for bounds in ([], [0, 4], [1, 3], [0, 5, 3], [0, 0, 3]):
         with pytest.raises(ValueError):
             chain.viterbi(emissions, np.array(bounds, np.int32))
@@ -132,4 +136,4 @@ def test_arrays_that_do_not_fit_are_refused():
     for tokens, gold in (([0, 1, 3], [0, 0, 0]), ([0, 1, 2], [0, 10, 0]), ([0, 1, 2], [0, 0])):
         tokens, gold = np.array(tokens, np.int32), np.array([gold], np.int32)
         with pytest.raises(ValueError, match="do not fit"):
-            model.train(batch, tokens, batch.bounds, gold, model.scheme.masks)
+            model.train(batch, tokens, batch.bounds, [(gold, model.scheme.masks)])

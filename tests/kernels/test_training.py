@@ -26,7 +26,7 @@ def check_update(model, batch, gold, masks, is_right, allowed=None):
     tokens = naive.everything(batch)
 
     loss = model.train(
-        batch, tokens, batch.bounds, gold, masks, extra, d_extra, **naive.PLAIN_STEPS
+        batch, tokens, batch.bounds, [(gold, masks)], extra, d_extra, **naive.PLAIN_STEPS
     )
 
     def objective(weights):
@@ -78,9 +78,11 @@ def test_gradients(instruction_set, settings, gold):
 def test_negative_spans_rule_out_exactly_their_paths(algorithm, wrong):
     model, batch = tiny(algorithm=algorithm)
     (first, _, _), states = next(iter(wrong.items()))
-    model.parameters.label_bias.values[0, states] += 4  # so that the model makes that mistake
-    model.parameters.start.values[0, states[0]] += 6
-    model.parameters.transitions.values[states[:-1], states[1:]] += 6
+    model.parameters.chains[0].label_bias.values[0, states] += (
+        4  # so that the model makes that mistake
+    )
+    model.parameters.chains[0].start.values[0, states[0]] += 6
+    model.parameters.chains[0].transitions.values[states[:-1], states[1:]] += 6
     nothing = np.zeros(3, bool)
     unknown = Gold(None, nothing, np.zeros(3, np.uint64), nothing, nothing)
     label_ids, documents = np.array([7, 8], np.uint64), np.zeros(batch.n_tokens, int)
@@ -101,16 +103,20 @@ def test_the_perceptron_adds_gold_statistics_and_subtracts_viterbi_ones():
     for path, sign in ((GOLD[0], 1), (paths[scores.argmax()], -1)):
         np.add.at(expected, path, sign * (a + before["V"][path, :3] > 0))
 
-    assert model.train(batch, naive.everything(batch), batch.bounds, GOLD, model.scheme.masks) > 0
+    assert (
+        model.train(batch, naive.everything(batch), batch.bounds, [(GOLD, model.scheme.masks)]) > 0
+    )
 
-    assert_allclose(model.parameters.V.values[:, :3], expected, atol=1e-6)
+    assert_allclose(model.parameters.chains[0].V.values[:, :3], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("algorithm", ["likelihood", "perceptron"])
 def test_gold_that_no_path_fits_teaches_nothing(algorithm):
     model, batch = naive.random_model(2, True, 3, algorithm=algorithm)
     before, gold = naive.weights_of(model), np.array([[5, 0, 0]], np.int32)
-    assert model.train(batch, naive.everything(batch), batch.bounds, gold, model.scheme.masks) == 0
+    assert (
+        model.train(batch, naive.everything(batch), batch.bounds, [(gold, model.scheme.masks)]) == 0
+    )
     np.testing.assert_equal(naive.weights_of(model), before)
 
 
@@ -123,13 +129,13 @@ def test_lazy_averages_equal_naive_ones(algorithm, power):
     history = []
     for step in range(12):
         gold = np.roll(GOLD, step)
-        model.train(batch, naive.everything(batch), batch.bounds, gold, model.scheme.masks)
+        model.train(batch, naive.everything(batch), batch.bounds, [(gold, model.scheme.masks)])
         history.append(naive.weights_of(model))
     for name in naive.BLOCKS:
         mean = np.average([w[name] for w in history], axis=0, weights=np.arange(1, 13) ** power)
         if name in ("theta", "mixing", "V", "transitions"):
             assert np.abs(mean - history[-1][name]).max() > 0.01
-        average = getattr(model.parameters, name).average(model.parameters.clock)
+        average = naive.block_of(model, name).average(model.parameters.clock)
         assert_allclose(average, mean, atol=1e-4)
 
 

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from spacy_hucrf.base import storage
 from spacy_hucrf.model.compact import compacted
 from spacy_hucrf.model.files import dump_model, load_model
+from spacy_hucrf.model.predictor import Temperatures
 
 
 @pytest.fixture(params=["likelihood", "perceptron"])
@@ -14,7 +15,7 @@ def model(request):
     model, batch = naive.random_model(2, True, 5, algorithm=request.param, margin=3)
     for gold in ([2, 0, 4], [1, 6, 0], [2, 0, 4]):
         gold = np.array([gold], np.int32)
-        model.train(batch, naive.everything(batch), batch.bounds, gold, model.scheme.masks)
+        model.train(batch, naive.everything(batch), batch.bounds, [(gold, model.scheme.masks)])
     return model
 
 
@@ -24,7 +25,7 @@ def emissions(model):
 
 
 def test_a_loaded_model_scores_bit_for_bit_the_same(model):
-    model.temperature = 1.5
+    model.temperatures = Temperatures(1.5)
     data = storage.dumps("model", *dump_model(model))
     loaded = load_model(*storage.loads(data, "model", ""))
     assert_array_equal(emissions(loaded), emissions(model))
@@ -36,7 +37,7 @@ def test_trainer_state_and_calibration_are_optional(model):
     del meta["calibration"]
     loaded = load_model(meta, {k: v for k, v in arrays.items() if not k.endswith("squares")})
     assert_array_equal(emissions(loaded), emissions(model))
-    assert loaded.temperature == 1
+    assert loaded.temperatures == (1, 1)
 
 
 def test_a_compact_model_scores_nearly_the_same(model):
@@ -45,9 +46,9 @@ def test_a_compact_model_scores_nearly_the_same(model):
 
 
 def test_new_labels_leave_the_old_states_their_scores(model):
-    names, before, moves = model.scheme.names, emissions(model), model.predictor.scores
-    model.add_labels(["new"])
+    names, before, moves = model.scheme.names, emissions(model), model.predictor.decoders[0].scores
+    model.grow(["new"])
     old = [model.scheme.names.index(name) for name in names]
     assert_allclose(emissions(model)[:, old], before, atol=0.01)
-    now = np.vstack(model.predictor.scores)[np.ix_([*old, -2, -1], old)]
+    now = np.vstack(model.predictor.decoders[0].scores)[np.ix_([*old, -2, -1], old)]
     assert_allclose(now, np.vstack(moves), atol=1e-6)

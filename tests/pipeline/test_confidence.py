@@ -14,6 +14,7 @@ from spacy.tokens import Doc, DocBin, Span
 
 from spacy_hucrf.base import storage
 from spacy_hucrf.model.files import dump_model
+from spacy_hucrf.model.predictor import Temperatures
 
 WORDS = ["Ann", "met", "Bo", "met"]
 
@@ -21,8 +22,10 @@ WORDS = ["Ann", "met", "Bo", "met"]
 def enumerated(algorithm, temperature=1.0):
     """A pipeline with random weights, and the probability of each reading of WORDS."""
     model, batch = naive.random_model(2, True, 2, words=WORDS, algorithm=algorithm)
-    model.temperature = temperature
-    model.parameters.label_bias.values[0, [1, 5, 6]] += 3  # so that long entities are likely
+    model.temperatures = Temperatures(temperature)
+    model.parameters.chains[0].label_bias.values[0, [1, 5, 6]] += (
+        3  # so that long entities are likely
+    )
     paths, scores = naive.enumerate_paths(model, batch)
     iob = [name.replace("U-", "B-").replace("L-", "I-") for name in model.scheme.names]
     readings = [tuple(iob[state] for state in path) for path in paths]

@@ -23,7 +23,7 @@ def test_any_average_power_gives_a_sound_model(algorithm, power):
 def test_rescaling_leaves_the_average_as_it_was(monkeypatch):
     def average():
         model = toy.pipe(toy.train(toy.blank(trainer={"average_power": 3}), epochs=4)).crf
-        return model.parameters.averaged().V.values
+        return model.parameters.averaged().chains[0].V.values
 
     expected = average()
     monkeypatch.setattr(hucrf, "_MAX_LOG_WEIGHT", 0.1)
@@ -52,7 +52,7 @@ def test_extreme_settings_give_legal_sequences_or_an_error(seed):
 
 def test_weights_that_turn_nan_stop_training_and_tagging(trained):
     nlp = toy.copy_of(trained)
-    toy.pipe(nlp).crf.parameters.V.values[1, 0] = np.nan
+    toy.pipe(nlp).crf.parameters.chains[0].V.values[1, 0] = np.nan
     with pytest.raises(HucrfError, match="diverged.*Lower"):
         nlp.update(toy.examples_of(nlp))
     with pytest.raises(HucrfError, match="diverged"):

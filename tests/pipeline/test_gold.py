@@ -13,7 +13,8 @@ from spacy_hucrf.pipeline.reader import create_reader
 
 
 def taught(example, target="ents", spans_key=None):
-    gold, strings = read_gold(example, TARGETS[target], spans_key), example.reference.vocab.strings
+    target = TARGETS[target].under(spans_key) if spans_key else TARGETS[target]
+    (gold,), strings = read_gold([example], target, 1), example.reference.vocab.strings
     marks = zip(gold.labels.tolist(), gold.begins & (target == "ents"), gold.known, strict=True)
     return " ".join(
         "?" if not known else "^" * int(begins) + strings[label] if label else "O"

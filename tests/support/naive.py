@@ -7,7 +7,7 @@ from scipy.special import expit, logsumexp
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 
-from spacy_hucrf.kernels._parameters import CHAIN_PARTS, FIXED_PARTS, INPUT_PARTS
+from spacy_hucrf.kernels._parameters import CHAIN_PARTS, HEAD_PARTS, INPUT_PARTS
 from spacy_hucrf.kernels._rows import FrozenRows
 from spacy_hucrf.kernels._table import hash_strings
 from spacy_hucrf.model.features.featurizer import DENSE, Featurizer, Tokens
@@ -16,7 +16,7 @@ from spacy_hucrf.model.hucrf import Hucrf
 from spacy_hucrf.model.scheme import Scheme
 from spacy_hucrf.model.settings import TrainerSettings
 
-BLOCKS = ("theta", *FIXED_PARTS)
+BLOCKS = ("theta", *INPUT_PARTS, "V", *CHAIN_PARTS)
 TEMPLATES = ["lower[-1,0]", "suffix1[0]", "lower[1..2]", "shape[-1]&shape[0]"]
 WORDS = ["Ann", "met", "Bo"]
 PLAIN_STEPS = {"adaptive": False, "negligible": 0}
@@ -46,8 +46,13 @@ def everything(batch):
     return np.arange(batch.n_tokens, dtype=np.int32)
 
 
-def random_model(n_labels, spans, hidden, *, words=WORDS, templates=TEMPLATES, n_extra=0, **given):
-    """A model and a batch of `words`. Each feature has a learned row, and half a frozen one."""
+def random_model(
+    n_labels, spans, hidden, *, words=WORDS, templates=TEMPLATES, n_extra=0, heads=(), **given
+):
+    """A model and a batch of `words`. Each feature has a learned row, and half a frozen one.
+
+    heads: its number of layers and its intents
+    """
     rng = np.random.default_rng([n_labels, hidden])
     featurizer = Featurizer(parse_templates(templates), {}, pipeline_width=5)
     width = -(-hidden // 16) * 16
@@ -58,26 +63,34 @@ def random_model(n_labels, spans, hidden, *, words=WORDS, templates=TEMPLATES, n
         return np.pad(rng.normal(0, scale, (n, hidden)), ((0, 0), (0, width - hidden)))
 
     plain = dict.fromkeys(["rate_theta", "rate_V", "rate_chain", "rate_vectors", "rate_mixing"], 1)
-    plain["rate_encoder"] = 1
+    plain["rate_encoder"] = plain["rate_intents"] = 1
     plain |= dict.fromkeys(["margin", "dropout", "context_dropout", "init_theta", "decay"], 0)
     plain |= dict.fromkeys(["word_dropout", "sparsity", "decorrelation", "average_power"], 0)
     scheme = Scheme([f"L{i}" for i in range(n_labels)], spans)
     frozen = FrozenRows.quantise(keys[::2], rows(len(keys[::2]), 0.3))
-    model = Hucrf(featurizer, scheme, hidden, TrainerSettings(**plain | given), 0, frozen, n_extra)
+    model = Hucrf(
+        featurizer, scheme, hidden, TrainerSettings(**plain | given), 0, frozen, n_extra, *heads
+    )
     parameters = model.parameters
     parameters.reserve(len(keys))
     parameters.table.find(keys, add=True)
     parameters.theta.values[: len(keys)] = rows(len(keys), 0.3)
     for block in (getattr(parameters, name) for name in INPUT_PARTS):
         block.values[:] = rows(block.n_rows, 0.3)
-    parameters.V.values[:] = rows(scheme.K, 1 / np.sqrt(hidden))
-    for block in (getattr(parameters, name) for name in CHAIN_PARTS):
-        block.values[:, : scheme.K] = rng.normal(size=(block.n_rows, scheme.K))
+    for head in parameters.heads:
+        head.V.values[:] = rows(head.K, 1 / np.sqrt(hidden))
+        for block in (getattr(head, name) for name in HEAD_PARTS[1:]):
+            block.values[:, : head.K] = rng.normal(size=(block.n_rows, head.K))
     return model, batch
 
 
+def block_of(model, name):
+    """Of θ, or of the first chain."""
+    return getattr(model.parameters.chains[0] if name in HEAD_PARTS else model.parameters, name)
+
+
 def weights_of(model):
-    return {name: getattr(model.parameters, name).values.astype(float) for name in BLOCKS}
+    return {name: block_of(model, name).values.astype(float) for name in BLOCKS}
 
 
 def activations(model, batch, weights):

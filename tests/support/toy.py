@@ -2,7 +2,7 @@
 
 import numpy as np
 import spacy
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import fix_random_seed
 
@@ -21,6 +21,9 @@ TAGS |= {".": "PUNCT", "we": "PRON", "now": "X"}
 
 TEXT = "Bo Lind flew to New York ."
 ENTS = [("Bo Lind", "PER"), ("New York", "LOC")]
+INTENTS = ["fly", "meet", "buy", "like"]
+NESTED_TEXT = "Ann flew to New York United ."
+SPANS = [("Ann", "PER"), ("New York United", "ORG"), ("New York", "LOC")]
 POS = ["PROPN", "PROPN", "VERB", "ADP", "PROPN", "PROPN", "PUNCT"]
 
 
@@ -36,6 +39,31 @@ def references(vocab, n=40, seed=0, labels=tuple(VALUES)):
             ents += [f"{'BI'[k > 0]}-{slot}" if slot in labels else "O" for k in range(len(own))]
             pos += [TAGS.get(slot, "NOUN" if slot == "FOOD" else "PROPN")] * len(own)
         docs.append(Doc(vocab, words, ents=ents, pos=pos, tags=[tag.lower() for tag in pos]))
+    return docs
+
+
+def requests(vocab, n=40, seed=0):
+    """With an intent for each frame."""
+    docs = references(vocab, n, seed)
+    for i, doc in enumerate(docs):
+        doc.cats = {INTENTS[i % len(FRAMES)]: 1.0}
+    return docs
+
+
+def nested(vocab, n=40, seed=0):
+    """Half of the places are the name of a club, and then lie within an ORG."""
+    docs = []
+    for i, flat in enumerate(references(vocab, n, seed)):
+        words, spans = (
+            [token.text for token in flat],
+            [(x.start, x.end, x.label_) for x in flat.ents],
+        )
+        if i % 8 < 2:
+            start, end, _ = spans[-1]
+            words.insert(end, "United")
+            spans.append((start, end + 1, "ORG"))
+        docs.append(doc := Doc(vocab, words))
+        doc.spans["sc"] = [Span(doc, *span) for span in spans]
     return docs
 
 
@@ -84,6 +112,20 @@ def pipe(nlp):
 
 def ents(doc):
     return [(span.text, span.label_) for span in doc.ents]
+
+
+def spans(doc, key="sc"):
+    return [(span.text, span.label_) for span in doc.spans[key]]
+
+
+def with_intents(docs=requests, **settings):
+    nlp = blank(intents=True, **settings)
+    return train(nlp, examples_of(nlp, docs(nlp.vocab)), 12)
+
+
+def with_layers(docs=nested, **settings):
+    nlp = blank(target="spans", **settings)
+    return train(nlp, examples_of(nlp, docs(nlp.vocab)), 15)
 
 
 def readings(data, texts, n):

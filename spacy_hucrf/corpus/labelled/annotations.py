@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...base.errors import HucrfError
 from .foreign import unknown_record
+from .intents import in_record, intent_key
 from .mentions import as_mentions, key_words, listed, parts_of, with_pairs_turned
 from .offsets import UNIT_KEY, best_fit
 from .slots import Held, Slot, Slots, name_of, named, note_unread, one_slot
@@ -56,7 +57,8 @@ def read_annotations(
             if _LINK.fullmatch(text) and any(m.end > len(text) for m in passage.mentions):
                 raise source.error(line, "the text is a link. Put the text itself in its place.")
             task, unit = _task(source, line, held, slot), str(record.get(UNIT_KEY, ""))
-            yield record, passage._replace(task=task, unit=unit)
+            intent = in_record(source, line, record, spans)
+            yield record, passage._replace(task=task, unit=unit, intent=intent)
 
 
 def _shown_in(spans: list[Any]) -> set[str]:
@@ -101,6 +103,7 @@ def _accepted(
             note_unread(source, line, slot)
         if not held:
             seen = record.get(stamp) or "answer" in record or verdicts == [ACCEPTED]
+            seen = seen or record.get(intent_key(source, record))
             held = [Held(slots.gold[0], [], (((), record),))]
             if len(slots.gold[0]) > 1 or (not seen and (stamp or explicit)):
                 source.note(SKIPPED[OPEN], line, _shown(held[0]))

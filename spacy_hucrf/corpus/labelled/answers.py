@@ -8,7 +8,8 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...model.targets import ANNOTATED_LABELS
+from ...model.intents import intent_of
+from ...model.targets import ANNOTATED_LABELS, ENTS, SPANS, Target
 from ...model.text.fit import as_written
 from ..sentences import given_sentences
 from .passages import INCORRECT_SPANS, doc_from_passage
@@ -17,6 +18,7 @@ from .split import as_doc
 from .verdicts import is_names, judged
 
 ACCEPT, IGNORE, REJECT = "accept", "ignore", "reject"  # Prodigy's words
+INTENT_KEY = "intent"
 LABEL_SET = "label_set"  # in a file's first record: the labels as they now are
 
 
@@ -27,9 +29,21 @@ def span_record(text: str, start: int, end: int, label: str, answer: str = "") -
 
 
 def answer_record(
-    text: str, meta: Record, labels: Collection[str], spans: list[Record], answer: str = ACCEPT
+    text: str,
+    meta: Record,
+    labels: Collection[str],
+    spans: list[Record],
+    answer: str = ACCEPT,
+    intent: str | None = None,
 ) -> Record:
-    return {"text": text, "meta": meta, "answer": answer, ANNOTATED_KEY: [*labels], "spans": spans}
+    record = {
+        "text": text,
+        "meta": meta,
+        "answer": answer,
+        ANNOTATED_KEY: [*labels],
+        "spans": spans,
+    }
+    return record | {INTENT_KEY: intent} if intent else record
 
 
 def is_answer(record: Any) -> bool:
@@ -55,22 +69,33 @@ def marks_in(record: Record) -> list[Record]:
     return [span for span in record["spans"] if span.get("answer", ACCEPT) == ACCEPT]
 
 
-def doc_of(record: Record, nlp: Language, labels: Collection[str]) -> Doc | None:
+def intent_in(record: Record) -> str:
+    intent = record.get(INTENT_KEY) if record["answer"] == ACCEPT else None
+    return intent if isinstance(intent, str) else ""
+
+
+def doc_of(
+    record: Record, nlp: Language, labels: Collection[str], target: Target = ENTS
+) -> Doc | None:
     """As `convert` reads it. None if it was skipped."""
-    source = Source(Path())
+    source = Source(Path(), target)
     passage = judged(source, 1, [essentials(record)], record["text"], record["spans"])
-    return passage and doc_from_passage(source, passage, nlp, labels)
+    return passage and doc_from_passage(
+        source, passage._replace(intent=intent_in(record)), nlp, labels
+    )
 
 
-def records_of(whole: Doc, meta: Record, labels: Collection[str]) -> Iterator[Record]:
-    """What a labelled Doc says, with a record for each sentence that it marks."""
+def records_of(
+    whole: Doc, meta: Record, labels: Collection[str], target: Target
+) -> Iterator[Record]:
+    """What a labelled Doc says, with a record for each sentence that it marks, or each request."""
     labels = whole.user_data.get(ANNOTATED_LABELS, labels)
-    for sentence in given_sentences(whole):
+    for sentence in [whole[:]] if intent_of(whole) else given_sentences(whole):
         doc = as_written(as_doc(sentence))
         unknown = groupby(doc, lambda token: not token.ent_iob)
         runs = [list(tokens) for is_unknown, tokens in unknown if is_unknown]
         kinds = {
-            "": doc.ents,
+            "": SPANS.spans_of(doc) if target.nests else doc.ents,
             REJECT: doc.spans.get(INCORRECT_SPANS, ()),
             IGNORE: [doc[run[0].i : run[-1].i + 1] for run in runs],
         }
@@ -79,4 +104,4 @@ def records_of(whole: Doc, meta: Record, labels: Collection[str]) -> Iterator[Re
             for answer, own in kinds.items()
             for x in own
         ]
-        yield answer_record(doc.text, meta, labels, spans)
+        yield answer_record(doc.text, meta, labels, spans, intent=intent_of(whole))

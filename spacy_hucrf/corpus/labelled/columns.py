@@ -7,9 +7,10 @@ from itertools import pairwise
 
 from .. import tables
 from ..tables import TITLE_ROWS, Row, filled
+from .intents import in_comments, intent_key, spelt
 from .layout import Layout, find_layout, is_header, stands_out
 from .mend import cut_at_stops
-from .schemes import PREFIXED
+from .schemes import PREFIXED, UNKNOWN
 from .source import Sentence, Source, split_at_spaces
 
 DELIMITERS = (*tables.DELIMITERS, "space")
@@ -17,7 +18,7 @@ GUESSED_HEADER = "a first row read as the header (--no-header keeps it)"
 
 _SAMPLE = 5000  # rows that the guesses rest on
 _DOCUMENT = re.compile(r'[\s\ufeff"]*-DOCSTART-|# ?newdoc(\s*$| id\b)|# newdoc\b')
-_METADATA = re.compile(r"# newpar\b|# [\w.:\[\]-]+ ?=|#[\w.:\[\]-]+ = ")
+_METADATA = re.compile(r"# newpar\b|(?i:# ?intent ?:)|# [\w.:\[\]-]+ ?=|#[\w.:\[\]-]+ = ")
 _LABEL_STUDIO = re.compile(r"(.+?) (-X-) (_) ([BI]-.*)")  # its labels may hold spaces
 
 
@@ -48,6 +49,7 @@ def read_columns(source: Source) -> Iterator[Sentence]:
     layout = find_layout(source, header, sample, rows[0][0], separated)
     sentences = _sentences(source, rows, layout, breaks, documents)
     unmarked = len(sentences) == 1 and layout.sentence is None and layout.position is None
+    unmarked = unmarked and not sentences[0].intent
     yield from cut_at_stops(source, sentences[0]) if unmarked else sentences
 
 
@@ -184,6 +186,7 @@ def _sentences(
 ) -> list[Sentence]:
     sentences: list[Sentence] = []
     previous, sentence_id = 0, ""
+    intents = in_comments(source) if intent_key(source, ["intent"]) else {}
     groups = dict.fromkeys(layout.groups, "")
     for number, cells in rows:
         word, tag = cells[layout.token], cells[layout.tag]
@@ -207,12 +210,19 @@ def _sentences(
             groups[column] = cells[column] or last
         if fresh or not sentences:
             features: dict[str, list[str]] = {name: [] for name in layout.features}
-            sentence = Sentence([], [], [], None, not documents.isdisjoint(skipped), features)
+            others: dict[str, list[str]] = {name: [] for name in layout.others}
+            intent = next(filter(None, map(intents.get, skipped)), None)
+            if layout.intent is not None and cells[layout.intent] not in UNKNOWN:
+                intent = spelt(source, number, cells[layout.intent])
+            starts_document = not documents.isdisjoint(skipped)
+            sentence = Sentence([], [], [], None, starts_document, features, others, intent)
             sentences.append(sentence)
         sentence.words.append(word)
         sentence.tags.append(tag)
         sentence.lines.append(number)
         for name, column in layout.features.items():
             features[name].append(cells[column] or "_")
+        for name, column in layout.others.items():
+            others[name].append(cells[column] or "O")
         previous = number
     return sentences

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from ...model.targets import MORPH, POS, UPOS, Target
 from .feature_columns import LABELS_AS_FEATURE, feature_columns
+from .intents import intent_key
 from .schemes import BRACKETED, PREFIXED, UNKNOWN
 from .source import Source
 from .verdicts import is_unchecked
 
 # Names of columns and JSON keys, best first, in the form that `plain_name` gives.
 TOKEN_NAMES = ("token", "word", "form", "text")
+_ENTITY_NAMES = ("nertag", "ner", "ne", "entity", "ent", "slot", "bio", "biotag", "iob", "iobtag")
 TAG_NAMES = {
-    "ents": ("nertag", "ner", "ne", "entity", "ent", "slot", "bio", "biotag", "iob", "iobtag"),
+    **dict.fromkeys(("ents", "spans"), _ENTITY_NAMES),
     "tag": ("xpo", "postag", "po"),
     "pos": ("upo", "postag", "po"),
     "morph": ("feat", "morph", "morphology"),
@@ -40,6 +42,8 @@ class Layout(NamedTuple):
     sentence: int | None
     groups: list[int]
     features: dict[str, int]
+    others: dict[str, int]  # with more entity tags
+    intent: int | None
 
 
 def plain_name(name: str) -> str:
@@ -98,7 +102,13 @@ def find_layout(
         name: source.column("--features", column, header, len(columns), line)
         for name, column in feature_columns(options, source.target).items()
     }
-    taken = (token, tag, sentence, *features.values())
+    more = [
+        source.column("--tag-column", x, header, len(columns), line) for x in source.more_columns
+    ]
+    numbers = [str(i + 1) for i in range(len(columns))]
+    key = intent_key(source, [*header, *numbers])
+    intent = None if key is None else source.column("--intent-column", key, header, len(columns))
+    taken = (token, tag, sentence, intent, *more, *features.values())
     free = {i: c for i, c in enumerate(columns) if i not in taken and any(c)}
     position, runs = None, []
     for i, column in list(free.items()):
@@ -130,21 +140,19 @@ def find_layout(
     if tag in features.values():
         raise source.error(line, LABELS_AS_FEATURE)
     if source.target.spans and options.tag_column is None:
-        for i, column in free.items():
-            labels = {cell for cell in column if cell[:2] == "B-"}
-            if i != tag and labels and is_entity_column(column) and not labels & _CHUNKS:
-                what = "other columns of entities, dropped (--tag-column reads one)"
-                source.note(what, line, f"column {i + 1}")
+        unchecked = {tag, *(i for i, name in enumerate(header) if is_unchecked([name]))}
+        more = [i for i, column in free.items() if i not in unchecked and marks_entities(column)]
     groups = [i for i in runs if i < token]
     named = find_name(header, _DOCUMENT_NAMES)
     if named is not None and named not in (token, tag):
         groups.append(named)
-    roles = {"token": token, "tag": tag, "sentence": sentence}
+    roles = {"token": token, "tag": tag, "sentence": sentence, "intent": intent}
     roles |= {f"feature {name}": i for name, i in features.items()}
     titles = {i: f" ({name})" for i, name in enumerate(header)}
     shown = [f"{role} {i + 1}{titles.get(i, '')}" for role, i in roles.items() if i is not None]
     source.report.columns = f"{', '.join(shown)}, of {len(columns)}"
-    return Layout(token, tag, position, sentence, groups, features)
+    others = {f"column {i + 1}": i for i in more}
+    return Layout(token, tag, position, sentence, groups, features, others, intent)
 
 
 def _share(column: Column, test: Callable[[str], object]) -> float:
@@ -161,6 +169,12 @@ def _steps(column: Column) -> list[int] | None:
 def is_entity_column(column: Column) -> bool:
     known = [cell for cell in column if cell not in UNKNOWN]
     return bool(known) and _share(known, lambda c: c == "O" or PREFIXED.fullmatch(c)) > 0.5
+
+
+def marks_entities(column: Column) -> bool:
+    """Whether it has some, and they are no chunks."""
+    labels = {cell for cell in column if cell[:2] in ("B-", "S-", "U-")}
+    return bool(labels) and is_entity_column(column) and not labels & _CHUNKS
 
 
 def _guess_token(columns: dict[int, Column]) -> int:

@@ -38,7 +38,7 @@ def cut_at_stops(source: Source, whole: Sentence) -> list[Sentence]:
     words, tags = whole.words, whole.tags
     kinds = np.array([STOP if kind_of(word) == STOP else _KINDS.get(word, WORD) for word in words])
     if source.target.spans:
-        kinds[~np.isin(tags, ("O", "o", "0"))] = WORD
+        kinds[~np.isin([tags, *whole.others.values()], ("O", "o", "0")).all(axis=0)] = WORD
     cased = any(word[0].isupper() for word in words)
     free = np.array([not (cased and word[0].islower()) for word in words])
     every, edges = np.ones(len(words), bool), np.array([0, len(words)])
@@ -54,6 +54,7 @@ def cut_at_stops(source: Source, whole: Sentence) -> list[Sentence]:
             whole.lines[a:b],
             starts_document=whole.starts_document and a == 0,
             features={name: values[a:b] for name, values in whole.features.items()},
+            others={name: values[a:b] for name, values in whole.others.items()},
         )
         for a, b in pairwise([0, *cuts, len(words)])
     ]
@@ -89,8 +90,8 @@ def one_annotation_each(placed: Sequence[Placed]) -> list[Placed]:
 
 
 def _merit(passage: Passage) -> tuple[bool, float, bool]:
-    return passage.ground_truth, passage.time, bool(passage.mentions)
+    return passage.ground_truth, passage.time, bool(passage.mentions or passage.intent)
 
 
-def _spans(passage: Passage) -> set[tuple[int, int, str]]:
-    return {mention[:3] for mention in passage.mentions}
+def _spans(passage: Passage) -> set[object]:
+    return {passage.intent, *(mention[:3] for mention in passage.mentions)}

@@ -172,11 +172,23 @@ def located(source: Source, passage: Passage) -> Passage:
     sought = [_spelled(mention, form, text) for mention in passage.mentions]
     passage = passage._replace(mentions=sought).changed(lambda own: list(_matches(text, own)))
     found = {mention.text for mention in passage.mentions}
+    passage = passage._replace(mentions=_not_by_chance(passage.mentions, sought))
     absent = [m for m in sought if m.start == NOWHERE and _sought(m) not in found]
     for mention in absent:
         what = "spans not in their text, whose other tokens are unknown"
         source.note(what, passage.line, f"{mention.label} {mention.text!r:.60}")
     return passage._replace(complete=passage.complete and not absent)
+
+
+def _not_by_chance(found: list[Mention], sought: list[Mention]) -> list[Mention]:
+    """A quote that stands on its own somewhere was not meant where it lies inside another."""
+    within, reach = set(), 0
+    for start, end in sorted({mention[:2] for mention in found}, key=lambda x: (x[0], -x[1])):
+        if end <= reach:
+            within.add((start, end))
+        reach = max(reach, end)
+    alone, placed = {m.text for m in found if m[:2] not in within}, set(sought)
+    return [m for m in found if m[:2] not in within or m.text not in alone or m in placed]
 
 
 def _spelled(mention: Mention, form: Any, text: str) -> Mention:

@@ -9,12 +9,14 @@ from spacy.tokens import Doc, Span
 
 from ...model.targets import ANNOTATED_LABELS, SCORED_LABELS
 from ...model.text.absent import tokenised
+from .groups import write_spans
 from .offsets import same_text
 from .sentences import ANY_TAGS
 from .source import Mention, Passage, Source
 
 INCORRECT_SPANS = "incorrect_spans"
 CUT = "spans that cut a token, left unknown"
+OVERLAPPING = "overlapping spans, dropped but not taught as O (--target spans keeps them)"
 MISSED = "spans whose offsets miss their text, left unknown"
 
 
@@ -25,17 +27,17 @@ def doc_from_passage(
     source.check_length(passage.line, passage.text)
     doc = tokenised(nlp.make_doc(passage.text))
     spans, doubtful = _align(source, passage, passage.mentions, doc)
-    kept = list(_without_overlaps(source, passage, spans))
+    kept = spans if source.target.nests else list(_without_overlaps(source, passage, spans))
     if source.target.spans:
         doubtful += chain(*_align(source, passage, passage.doubtful, doc))
-        known = {i for span in kept for i in range(span.start, span.end)}
-        extents = {(span.start, span.end) for span in (*doubtful, *spans)}
-        unknown = {i for extent in extents for i in range(*extent)} - known
-        doc.set_ents(
-            kept,
-            missing=[doc[i : i + 1] for i in unknown],
-            default="outside" if passage.complete else "missing",
-        )
+        doubtful += [] if passage.complete else [doc[:]]
+        if source.target.nests:
+            extents = ((span.start, span.end, span.label_) for span in spans)
+            write_spans(doc, extents, _tokens_of(doubtful), source.target)
+        else:
+            unknown = _tokens_of([*doubtful, *spans]) - _tokens_of(kept)
+            doc.set_ents(kept, missing=[doc[i : i + 1] for i in unknown])
+        doc.cats = {passage.intent: 1.0} if passage.intent else {}
         if passage.rejected:
             doc.spans[INCORRECT_SPANS] = _align(source, passage, passage.rejected, doc)[0]
         if passage.annotated is not None:
@@ -49,6 +51,10 @@ def doc_from_passage(
             raise source.error(passage.line, f"{fault} {ANY_TAGS}")
         tags[span.start : span.end] = [span.label_] * len(span)
     return source.target.write(doc, tags)
+
+
+def _tokens_of(spans: Iterable[Span]) -> set[int]:
+    return {i for extent in {(span.start, span.end) for span in spans} for i in range(*extent)}
 
 
 def _align(
@@ -93,7 +99,8 @@ def _without_overlaps(source: Source, passage: Passage, spans: list[Span]) -> It
         span = Span(spans[0].doc, start, end, label)
         if rivals or not taken.isdisjoint(range(start, end)):
             example = f"{'/'.join([label, *rivals])} {span.text!r}"
-            source.note("overlapping spans, dropped but not taught as O", passage.line, example)
+            source.note(OVERLAPPING, passage.line, example)
+            source.report.overlaps += 1
         else:
             taken.update(range(start, end))
             yield span

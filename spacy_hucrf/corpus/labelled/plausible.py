@@ -91,8 +91,8 @@ def _check_tokens(source: Source, items: list[Item]) -> None:
         raise source.error(
             item.line,
             f"the tokens are whole sentences, such as {item.word!r:.60}. A tagger needs a tag for "
-            "each token, or spans, and cannot learn from one label for a text. If the file has "
-            "those, leave out --format and --delimiter.",
+            "each token, or spans: if the file has those, leave out --format and --delimiter. If "
+            "it has one label for each text, name that column with --intent-column.",
         )
     if item := _most(items, "word", _JOINED.fullmatch, 0.5):
         raise source.error(

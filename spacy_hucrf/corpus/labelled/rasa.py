@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+from .intents import spelt
 from .source import Mention, Passage, Source, visible_files, whole_characters
 
 # What else a file may hold. The key in YAML: its name in a note, and its key in JSON.
@@ -72,9 +73,10 @@ def read_rasa_yaml(source: Source) -> Iterator[Passage]:
     for item in items:
         line = item.start_mark.line + 1
         if (intent := value_of(item, "intent")) is not None:
-            source.note("intents, dropped", line, f"{intent.value!r:.60}")
+            name = spelt(source, line, intent.value)
             for line, example in examples_of(source, item):
-                yield _passage(source, line, whole_characters(source, line, example))
+                passage = _passage(source, line, whole_characters(source, line, example))
+                yield passage._replace(intent=name)
         for key, (what, _) in RASA_EXTRAS.items():
             if (extra := value_of(item, key)) is not None:
                 source.note(f"{what}, dropped", line, f"{extra.value!r:.60}")

@@ -1,21 +1,24 @@
 """Pick the reader for a file, and run it."""
 
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...base.checks import one_of
-from ...base.errors import HucrfError
-from ...model.targets import MORPH, NO_FEATURES, TARGETS, target_named
+from ...base.errors import HucrfError, advising
+from ...model.targets import ENTS, MORPH, NO_FEATURES, SPANS, TARGETS, Target, target_named
 from ..language import Tokenizing, blank
 from ..not_text import GZIP, ZIP, binary_kind
 from ..raw import read_docs
 from .archive import unpacked
 from .columns import DELIMITERS
+from .docbin import with_groups
 from .feature_columns import feature_columns
 from .formats import FORMATS, choose_format, folder_members
+from .intents import NONE
 from .mend import one_annotation_each, without_affixes
 from .offsets import UNITS, Placed, in_characters, located
 from .passages import INCORRECT_SPANS, doc_from_passage
@@ -28,6 +31,8 @@ from .source import Passage, ReadOptions, Sentence, Source, whole_characters
 
 _DEFAULTS = ReadOptions()
 _WITH_COLUMNS = ("columns", "conllu")
+AUTO = "auto"  # the target ents, or spans if the file has more than a stray overlap
+_STRAYS, _STRAY_SHARE = 2, 0.01
 
 
 @dataclass
@@ -35,6 +40,7 @@ class Labelled:
     docs: list[Doc]
     report: Report
     places: list[Place] = field(default_factory=list)  # of each Doc, if it is from a file
+    target: Target = ENTS
 
 
 def read_labelled(
@@ -51,8 +57,28 @@ def read_labelled(
 
     lang: whose tokenizer cuts the text of a file that gives none of its own
     """
-    path = Path(path)
-    target = target_named(target)
+    path, nlp = Path(path), lang if isinstance(lang, Language) else blank(lang)
+    first, *more = str(options.tag_column or "").split(",")
+    if more and target not in (AUTO, SPANS):
+        raise HucrfError("--tag-column lists several columns, and only --target spans takes that.")
+    options = replace(options, tag_column=first.strip()) if more else options
+    source = Source(path, options=options, more_columns=[name.strip() for name in more])
+    if target != AUTO or more:
+        return _checked(path, _labelled(source, SPANS if more and target == AUTO else target, nlp))
+    report = (flat := _labelled(source, ENTS, nlp)).report
+    if (
+        report.overlaps
+        and not report.labels
+        or report.overlaps > max(_STRAYS, _STRAY_SHARE * report.labels.total())
+    ):
+        with advising("That is in the spans that overlap. To drop those, give the target ents."):
+            return _checked(path, _labelled(source, SPANS, nlp))
+    return _checked(path, flat)
+
+
+def _labelled(source: Source, target: str, nlp: Language) -> Labelled:
+    path, options = source.path, source.options
+    target = target if isinstance(target, Target) else target_named(target)
     feature_columns(options, target)
     one_of(FORMATS).or_else(None).check("--format", options.format)
     one_of(UNITS).or_else(None).check("--offsets", options.offsets)
@@ -60,8 +86,7 @@ def read_labelled(
     one_of(DELIMITERS).or_else(None).check("--delimiter", options.delimiter)
     if not path.exists():
         raise HucrfError(f"{path} does not exist. Check the path.")
-    source = Source(path, target, options, Report(str(path)))
-    nlp = lang if isinstance(lang, Language) else blank(lang)
+    source = replace(source, target=target, report=Report(str(path)))
     try:
         found = [(doc, place) for doc, place in _read(source, nlp) if len(doc)]
     except OSError as error:
@@ -74,15 +99,28 @@ def read_labelled(
         raise HucrfError(
             f"{path} holds no examples. Check the path, or export the data again.{skipped}"
         )
-    report = source.report
-    report.count(docs, target)
+    for doc in docs if options.intent_column == NONE else ():
+        doc.cats = {}
+    source.report.count(docs, target)
+    if options.intent_column not in (None, NONE) and not source.report.intents:
+        raise HucrfError(
+            f"{path} has no intents under {options.intent_column!r}. Check --intent-column, which "
+            "needs the target ents or spans."
+        )
+    return Labelled(docs, source.report, [place for _, place in found], target)
+
+
+def _checked(path: Path, labelled: Labelled) -> Labelled:
+    docs, report, target = labelled.docs, labelled.report, labelled.target
     bare = report.unknown + report.labels[NO_FEATURES] * (target == MORPH)
-    if bare == report.tokens and not any(INCORRECT_SPANS in doc.spans for doc in docs):
+    if bare == report.tokens and not (
+        report.intents or any(INCORRECT_SPANS in x.spans for x in docs)
+    ):
         raise HucrfError(
             f"{path} has no labels for --target {target}. Choose the target that the file is "
             f"labelled for ({', '.join(TARGETS)}), or check --tag-column and --lang.\n{report}"
         )
-    return Labelled(docs, report, [place for _, place in found])
+    return labelled
 
 
 def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc, Place]]:
@@ -104,9 +142,14 @@ def _read(source: Source, nlp: Language, packed: bool = False) -> list[tuple[Doc
         if reader is None:
             file.report.format, file.unit = "DocBin", "record"
             numbered = enumerate(read_docs(file.path, nlp.vocab), 1)
-            docs += [(doc, file.place([number])) for number, doc in numbered]
+            docs += [(with_groups(file, at, doc), file.place([at])) for at, doc in numbered]
             continue
         records = list(reader(file))
+        if source.more_columns and not all(getattr(x, "others", None) for x in records):
+            raise HucrfError(
+                f"{file.path}: --tag-column can list several columns only of a table, or several "
+                "lists of tags in JSON. Name one."
+            )
         for record in records:
             _check_encodable(file, record)
         placed += [(file, record) for record in records if isinstance(record, Passage)]
@@ -129,6 +172,9 @@ def _check_encodable(source: Source, record: Sentence | Passage) -> None:
     if isinstance(record, Passage):
         line, strings = record.line, [record.text, *(m.label for m in record.all_mentions)]
     else:
-        line, strings = record.lines[0], [*record.words, *record.tags]
+        line, strings = (
+            record.lines[0],
+            [*record.words, *record.tags, *chain(*record.others.values())],
+        )
     if whole_characters(source, line, text := " ".join(strings)) != text:
         raise source.error(line, "an emoji is written as two \\u escapes. Write it as it is.")

@@ -1,13 +1,23 @@
 """Records, from JSON or the rows of a table: a text with spans, or lists of tokens and tags."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from .annotations import no_gold, read_annotations
 from .answers import essentials, is_answer
 from .foreign import unknown_record
-from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, is_entity_column, plain_name
+from .intents import in_record, intent_key
+from .layout import (
+    ANY_TAG_NAMES,
+    TAG_NAMES,
+    TOKEN_NAMES,
+    is_entity_column,
+    marks_entities,
+    plain_name,
+)
 from .mentions import holds_spans, is_pair
+from .report import Report
 from .slots import choose_slots, places
 from .source import TEXT_KEYS, Passage, Record, Records, Sentence, Source, split_at_spaces
 from .verdicts import (
@@ -21,7 +31,6 @@ from .verdicts import (
 )
 
 _SAMPLE = 200  # records
-_DROPPED = {"relations": "relations", "intent": "intents", "cats": "categories"}
 
 
 def read_records(
@@ -57,10 +66,37 @@ def read_records(
         flat = [(line, dict(_flattened(record))) for line, record in records]
         if pair := _parallel_lists(flat, text, marks):
             return _sentences(source, flat, container, [pair[0]], [pair[1]])
+    if not (slots.gold or slots.unread or marks) and any(_intents(source, records)):
+        source.report.format = f"{container} with intents"
+        return _without_slots(source, records, text)
     if not slots.gold:
         raise no_gold(source, records, slots, marks)
     source.report.format = f"{container} with character spans"
     return merge_passes(source, read_annotations(source, records, found, slots, text))
+
+
+def _intents(source: Source, records: Records) -> Iterator[str | None]:
+    quiet = replace(source, report=Report())
+    return (in_record(quiet, line, record) for line, record in records)
+
+
+def _without_slots(source: Source, records: Records, given: str) -> Iterator[Passage]:
+    """Nothing is known of their slots."""
+    first = records[0][1]
+    texts = {
+        k: x for k, x in first.items() if isinstance(x, str) and k != intent_key(source, first)
+    }
+    named = (key for name in TEXT_KEYS for key in texts if plain_name(key) == name)
+    key = given or next(named, None) or max(texts, key=lambda k: len(texts[k].split()), default="")
+    source.report.columns = f"text {key!r}"
+    skipped = to_skip(said := [verdict([record]) for _, record in records])
+    for (line, record), word in zip(records, said, strict=True):
+        if not isinstance(text := record.get(key), str):
+            raise source.error(line, f"{key or 'the text'!r} must be a string. Add the text.")
+        if word in skipped:
+            source.note(SKIPPED[word], line, repr(text[:60]))
+        elif text.strip():
+            yield Passage(text, [], line, complete=False, intent=in_record(source, line, record))
 
 
 def _key_that_we_wrote(source: Source, records: Records) -> str:
@@ -86,12 +122,25 @@ def _sentences(
     said = [
         DISCARDED if r.get("answer") in ("reject", "ignore") else verdict([r]) for _, r in records
     ]
-    skipped = to_skip(said)
+    skipped, others = to_skip(said), source.more_columns
+    if source.target.spans and not source.options.tag_column:
+        keys = (
+            key for key in records[0][1] if key not in (*tokens, *tags) and not is_unchecked([key])
+        )
+        others = [key for key in keys if marks_entities(list(map(str, _items(records, key))))]
     for (line, record), word in zip(records, said, strict=True):
         if word in skipped:
             source.note(SKIPPED[word], line, f"{record.get(tokens[0])!r:.60}")
         elif (sentence := _sentence(source, line, record, tokens, tags)).words:
-            yield sentence
+            keys = (
+                key for key in others if source.more_columns or _fits(record.get(key), sentence)
+            )
+            more = {repr(key): _sentence(source, line, record, tokens, [key]).tags for key in keys}
+            yield sentence._replace(others=more, intent=in_record(source, line, record))
+
+
+def _fits(tags: object, sentence: Sentence) -> bool:
+    return isinstance(tags, list) and len(tags) == len(sentence.words)
 
 
 def _flattened(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -150,17 +199,13 @@ def _unzipped(source: Source, line: int, record: Record, key: str) -> Record:
     pairs = record.get(key)
     if not isinstance(pairs, list) or not all(map(is_pair, pairs)):
         raise source.error(line, f"{key!r} must list pairs of a word and its tag. Mend it.")
-    return {"tokens": [word for word, _ in pairs], key: [tag for _, tag in pairs]}
+    return record | {"tokens": [word for word, _ in pairs], key: [tag for _, tag in pairs]}
 
 
 def _note_fields(source: Source, records: Records) -> None:
-    intents = set()
     for line, record in records:
-        for key, what in _DROPPED.items():
-            if record.get(key) and (key, shown := f"{record[key]!r:.60}") not in intents:
-                source.note(f"{what}, dropped", line, shown)
-                if key == "intent":
-                    intents.add((key, shown))
+        if record.get("relations"):
+            source.note("relations, dropped", line, f"{record['relations']!r:.60}")
         for key, value in record.items():
             if field_verdict(key, value) == DISCARDED and verdict([record]) != DISCARDED:
                 what = "records kept, with a status that is taken to be the text's own"

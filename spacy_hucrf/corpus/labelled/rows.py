@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from .. import tables
 from ..tables import TITLE_ROWS, Dialect, Row
 from .cells import looks_listed, parse_cell
 from .columns import GUESSED_HEADER
+from .intents import intent_key
 from .layout import ANY_TAG_NAMES, TAG_NAMES, TOKEN_NAMES, find_name, fitness, is_entity_column
 from .mentions import holds_spans
 from .records import read_records
@@ -27,7 +29,7 @@ _TAGS = re.compile(r"""(?<![\w-])(O|[BI]-[^\s,]{1,99})[\s,'"]+(O\b|[BI]-)""")  #
 class Table(NamedTuple):
     dialect: Dialect
     width: int
-    pairs: list[tuple[int, int]]  # columns that may be tokens and tags. If none, there are spans.
+    pairs: list[tuple[int, int]]  # columns that may be tokens and tags. Else it has texts.
 
 
 def _lines(source: Source) -> Iterator[str]:
@@ -58,7 +60,9 @@ def _table(source: Source) -> Table | None:
             sample = list(islice((row for row in rows if len(row) == dialect.width), _SAMPLE))
             pairs = _pairs(sample, source.options.format == "rows")
             pairs = _wanted_pairs(source, dialect, sample, pairs)
-            if sample and (pairs or _has_spans(source, dialect, sample)):
+            if sample and (
+                pairs or _has_spans(source, dialect, sample) or _has_intents(source, sample)
+            ):
                 return Table(dialect, dialect.width, pairs)
     return None
 
@@ -94,6 +98,12 @@ def _has_spans(source: Source, dialect: Dialect, sample: list[list[str]]) -> boo
         return False
     rows = [cells for _, cells in _rows(source, dialect) if len(cells) == len(sample[0])]
     return any(map(_is_span_column, zip(*rows, strict=True)))
+
+
+def _has_intents(source: Source, sample: list[list[str]]) -> bool:
+    names = [*sample[0], *map(str, range(1, len(sample[0]) + 1))]
+    is_wide = len(sample[0]) > 1 and intent_key(source, names) is not None
+    return is_wide and not any(map(is_entity_column, zip(*sample, strict=True)))
 
 
 def _has_single_tags(sample: list[list[str]]) -> bool:
@@ -156,6 +166,9 @@ def read_rows(source: Source) -> Iterator[Sentence | Passage]:
         None if column is None else source.column(flag, column, names, table.width)
         for flag, column in flags.items()
     ]
+    if (key := intent_key(source, [*names, *map(str, range(1, table.width + 1))])) is not None:
+        key = names[source.column("--intent-column", key, names, table.width)]
+        source.options = replace(options, intent_column=key)
     container = f"a sentence a row, {table.dialect.delimiter}-separated,"
     if not table.pairs:
         columns = zip(*(cells for _, cells in rows), strict=False)
@@ -168,8 +181,16 @@ def read_rows(source: Source) -> Iterator[Sentence | Passage]:
         if looks_listed(cells[tag].strip()):
             for cell in filter(looks_listed, (cells[token].strip(), cells[tag].strip())):
                 _parsed(source, line, cell)
+    more = [source.column("--tag-column", x, names, table.width) for x in source.more_columns]
+    source.more_columns = [names[at] for at in more]
+    more += [at for own, at in table.pairs if own == token and not options.tag_column]
     records = [
-        (line, {names[token]: _items(cells[token]), names[tag]: _items(cells[tag], tags=True)})
+        (
+            line,
+            {names[at]: _items(cells[at], tags=True) for at in (tag, *more)}
+            | {names[token]: _items(cells[token])}
+            | ({} if key is None else {key: cells[names.index(key)]}),
+        )
         for line, cells in rows
     ]
     return read_records(source, records, container, (names[token], names[tag]))

@@ -11,6 +11,8 @@ from spacy.vocab import Vocab
 from ...model.features.token_attributes import write_extension
 from ...model.targets import MORPH, POS, TAG, TARGETS, Tags, Target
 from .feature_columns import BUILT_IN
+from .groups import write_spans
+from .layers import extents, other_layers, unstacked
 from .places import Place
 from .schemes import UNKNOWN, first_item, tags_in, to_iob2
 from .source import Sentence, Source, items_of
@@ -28,7 +30,9 @@ def docs_from_sentences(
     sentences, target = _name_numbered_tags(source, sentences), source.target
     columns: dict[str, Any] = {}  # by the attribute that they fill: the values of each sentence
     if target.spans:
+        sentences = unstacked(sentences)
         iob = to_iob2(source, _without_unlabelled_spans(source, sentences))
+        layers = [iob, *other_layers(source, sentences, iob)]
     else:
         columns[target] = _checked(source, sentences, target, ANY_TAGS)
     for name in sentences[0].features:
@@ -36,7 +40,7 @@ def docs_from_sentences(
         if name in (POS, MORPH):
             as_tags = [s._replace(tags=s.features[name]) for s in sentences]
             columns[name] = _checked(source, as_tags, TARGETS[name], _ANY_VALUES)
-    marked = any(sentence.starts_document for sentence in sentences)
+    marked = any(s.starts_document for s in sentences) and not any(s.intent for s in sentences)
     starts = [i for i, s in enumerate(sentences) if s.starts_document or i == 0 or not marked]
     docs = []
     for start, end in pairwise([*starts, len(sentences)]):
@@ -48,6 +52,11 @@ def docs_from_sentences(
             sent_starts=[i == 0 for sentence in group for i in range(len(sentence.words))],
             ents=list(chain(*iob[start:end])) if target.spans else None,  # type: ignore[arg-type]
         )
+        doc.cats = {group[0].intent: 1.0} if group[0].intent else {}
+        if target.nests:
+            own = [list(chain(*layer[start:end])) for layer in layers]
+            unknown = {i for tags in own for i, tag in enumerate(tags) if tag is None}
+            write_spans(doc, chain.from_iterable(map(extents, own)), unknown, target)
         for name, column in columns.items():
             values = list(chain(*column[start:end]))
             if name in BUILT_IN:
@@ -70,7 +79,13 @@ def _checked(
 
 
 def _renamed(sentences: Sequence[Sentence], names: Mapping[str, str]) -> list[Sentence]:
-    return [s._replace(tags=[names.get(tag, tag) for tag in s.tags]) for s in sentences]
+    def renamed(tags: list[str]) -> list[str]:
+        return [names.get(tag, tag) for tag in tags]
+
+    return [
+        s._replace(tags=renamed(s.tags), others={k: renamed(x) for k, x in s.others.items()})
+        for s in sentences
+    ]
 
 
 def _without_unlabelled_spans(source: Source, sentences: Sequence[Sentence]) -> Sequence[Sentence]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from .intents import spelt
 from .json_file import is_json
 from .source import Mention, Passage, Source
 
@@ -35,9 +36,8 @@ def read_snips(source: Source) -> Iterator[Passage]:
     source.report.format = "Snips JSON"
     intents = _intents(source)
     source.unit = "utterance"
-    for name in intents:
-        source.report.note("intents, dropped", name)
-    for number, utterance in enumerate((u for each in intents.values() for u in each), 1):
+    utterances = ((name, utterance) for name, each in intents.items() for utterance in each)
+    for number, (name, utterance) in enumerate(utterances, 1):
         if (pieces := _pieces(utterance)) is None:
             raise source.error(number, 'expected {"data": [{"text": ...}]}. Mend or delete it.')
         mentions, start = [], 0
@@ -47,4 +47,5 @@ def read_snips(source: Source) -> Iterator[Passage]:
             if label and start < end:
                 mentions.append(Mention(start, end, str(label), piece["text"]))
             start = end
-        yield Passage("".join(piece["text"] for piece in pieces), mentions, number)
+        text = "".join(piece["text"] for piece in pieces)
+        yield Passage(text, mentions, number, intent=spelt(source, number, name))

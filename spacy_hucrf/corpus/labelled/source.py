@@ -33,7 +33,7 @@ class ReadOptions:
     A column is a number counted from 1, a name in the header row, or a key of a JSON record.
     `labels` names the tags of a file that stores them as numbers from 0. `offsets` is what the
     offsets of spans count: characters or utf-16. `features` are other columns to keep for
-    templates, each as NAME=COLUMN.
+    templates, each as NAME=COLUMN. `tag_column` may list several, with commas between them.
     """
 
     format: str | None = None
@@ -41,6 +41,7 @@ class ReadOptions:
     scheme: str | None = None
     token_column: int | str | None = None
     tag_column: int | str | None = None
+    intent_column: int | str | None = None
     sentence_column: int | str | None = None
     delimiter: str | None = None
     header: bool | None = None
@@ -58,6 +59,8 @@ class Sentence(NamedTuple):
     spaces: list[bool] | None = None
     starts_document: bool = False
     features: Mapping[str, list[str]] = {}  # other columns, by the attribute that they fill
+    others: Mapping[str, list[str]] = {}  # other columns of entity tags, by name
+    intent: str | None = None
 
 
 class Item(NamedTuple):
@@ -99,6 +102,7 @@ class Passage(NamedTuple):
     ground_truth: bool = False
     unit: str = ""  # what the offsets count, if the record says
     annotated: Sequence[str] | None = None  # the only labels that it marks, if it says
+    intent: str | None = None
 
     @property
     def all_mentions(self) -> list[Mention]:
@@ -119,6 +123,7 @@ class Source:
     unit: str = "line"  # what the records' `line` counts
     member: str = ""  # the file's name, if it is one of several
     encoding_flag: str = "--encoding"  # if there is one
+    more_columns: Sequence[str] = ()  # those that --tag-column lists after the first
 
     def error(self, line: int, message: str) -> HucrfError:
         return HucrfError(f"{self.path}, {self.unit} {line}: {message}")

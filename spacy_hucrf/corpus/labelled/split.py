@@ -97,7 +97,7 @@ def as_doc(span: Span) -> Doc:
     doc, piece, start, end = span.doc, span.as_doc(), span.start, span.end
     for name in stored_extensions(doc):
         write_extension(piece, name, stored_values(span, name))
-    piece.has_unknown_spaces = doc.has_unknown_spaces
+    piece.has_unknown_spaces, piece.cats = doc.has_unknown_spaces, dict(doc.cats)
     for name in doc.user_data.keys() & {ANNOTATED_LABELS, SCORED_LABELS}:
         piece.user_data[name] = doc.user_data[name]
     for key, group in doc.spans.items():

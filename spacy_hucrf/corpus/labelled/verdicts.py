@@ -213,6 +213,7 @@ def _merged(source: Source, passes: list[Passage]) -> Passage:
         source.note("spans both accepted and rejected, left unknown", first.line, mention.label)
     return first._replace(
         mentions=[m for m in mentions if m[:3] not in rejected],
+        intent=next((each.intent for each in [*others[::-1], first] if each.intent), None),
         complete=any(each.complete for each in passes),
         rejected=[m for key, m in rejected.items() if key not in accepted],
         doubtful=[*disputed, *(m for each in passes for m in each.doubtful)],

@@ -10,7 +10,6 @@ cdef class Gradient:
     cdef float negligible  # entries under this are skipped
 
     cdef float* emissions  # (tokens, Kp)
-    cdef float* a  # (tokens, H)
     cdef float* V  # (K, H)
     cdef float* transitions  # (K, Kp)
     cdef float* start  # (Kp,)
@@ -30,4 +29,6 @@ cdef class Gradient:
         self.n_cells += not self.in_transitions[cell]
         self.in_transitions[cell] = True
 
-    cdef void backpropagate(self, Emission emission, const float* a, int n) noexcept nogil
+    cdef void backpropagate(
+        self, Emission emission, const float* a, float* d_a, int n
+    ) noexcept nogil

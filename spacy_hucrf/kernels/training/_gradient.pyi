@@ -1,4 +1,4 @@
-from .._parameters import Parameters
+from .._parameters import Head
 
 class Gradient:
-    def __init__(self, parameters: Parameters, negligible: float, longest: int) -> None: ...
+    def __init__(self, head: Head, negligible: float, longest: int) -> None: ...

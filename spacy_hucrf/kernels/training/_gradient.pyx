@@ -1,20 +1,19 @@
 """The direction of one update: the gold statistics less the model's, so minus the loss's slope."""
 
 from libc.math cimport fabsf
-from libc.string cimport memset
 
-from .._parameters cimport Parameters
+from .._parameters cimport Head
 from .._vector cimport MAX_A, Ops, current_ops
 
 
 cdef class Gradient:
-    """An objective fills `emissions` and the chain's parts, and `backpropagate` the rest."""
+    """Of one head. An objective fills `emissions` and the chain's parts, and `backpropagate` the rest."""
 
-    def __init__(self, Parameters parameters, float negligible, size_t longest):
-        cdef size_t H = parameters.H, K = parameters.K, Kp = parameters.Kp
+    def __init__(self, Head head, float negligible, size_t longest):
+        cdef size_t H = head.H, K = head.K, Kp = head.Kp
         cdef Arena arena = Arena()
         self.H, self.K, self.Kp, self.negligible, self.arena = H, K, Kp, negligible, arena
-        self.emissions, self.a = arena.floats(longest * Kp), arena.floats(longest * H)
+        self.emissions = arena.floats(longest * Kp)
         self.V, self.transitions = arena.floats(K * H), arena.floats(K * Kp)
         self.start, self.end, self.label_bias = arena.floats(Kp), arena.floats(Kp), arena.floats(Kp)
         self.in_V = <uint8_t*>arena.zeros(K, 1)
@@ -22,13 +21,14 @@ cdef class Gradient:
         self.cells = <int32_t*>arena.zeros(K * Kp + 1, sizeof(int32_t))
         self.work = arena.floats(H)
 
-    cdef void backpropagate(self, Emission emission, const float* a, int n) noexcept nogil:
+    cdef void backpropagate(
+        self, Emission emission, const float* a, float* d_a, int n
+    ) noexcept nogil:
         """d a[t, h] and d V[y, h] both gain d emissions[t, y] * P(unit h is on | a[t], y)."""
         cdef const Ops* ops = current_ops()
         cdef int t, y, H = self.H
         cdef float d
         cdef const float* ready  # a[t], in the form that `Ops.add_hidden` wants, once it is needed
-        memset(self.a, 0, n * H * sizeof(float))
         for t in range(n):
             ready = a + t * H if emission.maximise else NULL
             balance(self.emissions + t * self.Kp, self.K, self.negligible)
@@ -40,7 +40,7 @@ cdef class Gradient:
                     ops.exp(self.work, a + t * H, -30, MAX_A, H)
                     ready = self.work
                 ops.add_hidden(
-                    self.a + t * H, self.V + y * H, ready, emission.V + y * H, d, H,
+                    d_a + t * H, self.V + y * H, ready, emission.V + y * H, d, H,
                     emission.maximise,
                 )
                 self.label_bias[y] += d

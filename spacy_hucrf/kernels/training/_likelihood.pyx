@@ -13,8 +13,8 @@ cdef class Likelihood(Objective):
     cdef Lattice lattice
     cdef int32_t* labels  # (2, Kp)
 
-    def __init__(self, chain, gradient, settings, longest):
-        super().__init__(chain, gradient, settings, longest)
+    def __init__(self, chain, gradient, settings, longest, chained):
+        super().__init__(chain, gradient, settings, longest, chained)
         self.lattice = Lattice(chain, longest)
         self.labels = <int32_t*>self.arena.zeros(2 * self.Kp, sizeof(int32_t))
 

@@ -5,5 +5,10 @@ from ._gradient import Gradient
 
 class Objective:
     def __init__(
-        self, chain: Chain, gradient: Gradient, settings: SimpleNamespace, longest: int
+        self,
+        chain: Chain,
+        gradient: Gradient,
+        settings: SimpleNamespace,
+        longest: int,
+        chained: bool,
     ) -> None: ...

@@ -19,9 +19,9 @@ cdef inline const float* mask_of(Gold gold, int alternative, int t, int Kp) noex
 cdef class Objective:
     """A subclass gives `infer` and `infer_alternatives`."""
 
-    def __init__(self, Chain chain, Gradient gradient, settings, size_t longest):
+    def __init__(self, Chain chain, Gradient gradient, settings, size_t longest, bint chained):
         self.chain, self.gradient, self.K, self.Kp = chain, gradient, chain.K, chain.Kp
-        self.chained, self.margin, self.arena = settings.transitions, settings.margin, Arena()
+        self.chained, self.margin, self.arena = chained, settings.margin, Arena()
         self.emissions = self.arena.floats(longest * self.Kp)
         self.scores = self.arena.floats(longest * self.Kp)
         self.work = self.arena.floats(2 * self.Kp)

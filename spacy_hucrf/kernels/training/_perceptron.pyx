@@ -12,8 +12,8 @@ cdef class Perceptron(Objective):
     cdef float* best  # (tokens, Kp) the score of the best path to each state
     cdef int32_t* path  # (tokens,)
 
-    def __init__(self, chain, gradient, settings, size_t longest):
-        super().__init__(chain, gradient, settings, longest)
+    def __init__(self, chain, gradient, settings, size_t longest, chained):
+        super().__init__(chain, gradient, settings, longest, chained)
         self.best = self.arena.floats(longest * self.Kp)
         self.path = <int32_t*>self.arena.zeros(longest, sizeof(int32_t))
 

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +13,7 @@ class Trainer:
         self,
         extractor: Extractor,
         parameters: Parameters,
-        chain: Chain,
+        chains: list[Chain],
         settings: SimpleNamespace,
         *,
         longest: int,
@@ -25,8 +26,7 @@ class Trainer:
         batch: Batch,
         tokens: np.ndarray,
         bounds: np.ndarray,
-        gold: np.ndarray,
-        masks: np.ndarray,
+        golds: Sequence[tuple[np.ndarray, np.ndarray]],
         extra: np.ndarray | None = None,
         d_extra: np.ndarray | None = None,
     ) -> float: ...

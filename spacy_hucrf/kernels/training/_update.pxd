@@ -10,15 +10,14 @@ from ._inputs cimport Inputs
 cdef class Update:
     cdef Parameters parameters
     cdef Inputs inputs
-    cdef Gradient gradient
-    cdef Emission emission
-    cdef Chain chain
     cdef Arena arena
     cdef bint adaptive  # AdaGrad, else plain steps
-    cdef float rate_theta, rate_mixing, rate_vectors, rate_encoder, rate_V, rate_chain
+    cdef float rate_theta, rate_mixing, rate_vectors, rate_encoder, rate_chain
     cdef float average_power
     cdef double average_unit, steps
     cdef float lag  # the clock before this step
+    cdef float negligible
+    cdef float* d_a  # (tokens, H) the gradient in the activations, which every head adds to
     cdef float* work
 
     cdef void tick(self) noexcept nogil
@@ -33,7 +32,9 @@ cdef class Update:
     cdef void step_dense(
         self, Block block, const float* inputs, int stride, int n, float rate
     ) noexcept nogil
-    cdef void step_gamma(self) noexcept nogil
+    cdef void step_gamma(
+        self, Gradient gradient, Emission emission, Chain chain, float rate_V
+    ) noexcept nogil
     cdef bint step_score(self, Block block, int row, int y, float* gradient) noexcept nogil
 
 

@@ -8,22 +8,19 @@ from .._vector cimport current_ops, prefetch
 
 
 cdef class Update:
-    """It keeps `emission` and `chain`, which hold γ in their own forms, up to date.
-
-    Step t has the weight (t / average_unit) ** average_power in the average. A negative power
+    """Step t has the weight (t / average_unit) ** average_power in the average. A negative power
     keeps no average.
     """
 
-    def __init__(
-        self, Inputs inputs, Gradient gradient, Emission emission, Chain chain, settings
-    ):
-        self.parameters, self.inputs, self.gradient = inputs.parameters, inputs, gradient
-        self.emission, self.chain, self.adaptive = emission, chain, settings.adaptive
+    def __init__(self, Inputs inputs, settings, size_t longest):
+        self.parameters, self.inputs = inputs.parameters, inputs
+        self.adaptive, self.negligible = settings.adaptive, settings.negligible
         self.rate_theta, self.rate_mixing = settings.rate_theta, settings.rate_mixing
         self.rate_vectors, self.rate_encoder = settings.rate_vectors, settings.rate_encoder
-        self.rate_V, self.rate_chain = settings.rate_V, settings.rate_chain
+        self.rate_chain = settings.rate_chain
         self.average_power, self.average_unit = settings.average_power, settings.average_unit
         self.steps, self.arena = settings.steps, Arena()
+        self.d_a = self.arena.floats(longest * self.parameters.H)
         self.work = self.arena.floats(self.parameters.H)
 
     cdef void tick(self) noexcept nogil:
@@ -39,7 +36,7 @@ cdef class Update:
 
     cdef bint matters(self, float mean_square) noexcept nogil:
         """Whether a token's gradient is worth a step. A NaN is, so that it is noticed."""
-        return not mean_square <= self.gradient.negligible * self.gradient.negligible / 10
+        return not mean_square <= self.negligible * self.negligible / 10
 
     cdef inline void step(
         self, Block block, int row, const float* gradient, float weight, float mean_square,
@@ -51,7 +48,7 @@ cdef class Update:
         """This packs the tokens that matter to the front of the gradient and the dense inputs."""
         cdef int t, n_kept = 0, H = self.parameters.H
         cdef float mean_square, one = 1
-        cdef float* d_a = self.gradient.a
+        cdef float* d_a = self.d_a
         for t in range(n):
             mean_square = self.mean_square(d_a + t * H)
             if self.matters(mean_square):
@@ -86,7 +83,7 @@ cdef class Update:
         for i in range(start, end):
             if found[i].learned >= 0:
                 self.step(
-                    self.parameters.theta, found[i].learned, self.gradient.a + t * H,
+                    self.parameters.theta, found[i].learned, self.d_a + t * H,
                     self.inputs.weights[i], mean_square, self.rate_theta,
                 )
 
@@ -100,41 +97,42 @@ cdef class Update:
             return
         for d in range(block.n_rows):
             memset(self.work, 0, H * sizeof(float))
-            current_ops().add_product(self.work, inputs + d, stride, self.gradient.a, n, H)
+            current_ops().add_product(self.work, inputs + d, stride, self.d_a, n, H)
             mean_square = self.mean_square(self.work)
             if mean_square > 0:
                 self.step(block, d, self.work, 1, mean_square, rate)
 
-    cdef void step_gamma(self) noexcept nogil:
-        """This clears γ's gradient."""
-        cdef int i, y, cell, H = self.parameters.H, K = self.parameters.K, Kp = self.parameters.Kp
+    cdef void step_gamma(
+        self, Gradient gradient, Emission emission, Chain chain, float rate_V
+    ) noexcept nogil:
+        """Step one head, and clear its gradient. `emission` and `chain` hold it in their own forms,
+        and are kept up to date."""
+        cdef int i, y, cell, H = gradient.H, K = gradient.K, Kp = gradient.Kp
         cdef float* row
         for y in range(K):
-            if self.gradient.in_V[y]:
-                row = self.gradient.V + y * H
-                self.step(self.parameters.V, y, row, 1, self.mean_square(row), self.rate_V)
+            if gradient.in_V[y]:
+                row = gradient.V + y * H
+                self.step(emission.head.V, y, row, 1, self.mean_square(row), rate_V)
                 memset(row, 0, H * sizeof(float))
-                self.emission.refresh(y)
-                self.step_score(self.parameters.label_bias, 0, y, self.gradient.label_bias)
-            if self.step_score(self.parameters.start, 0, y, self.gradient.start):
-                self.chain.set_start(y, self.parameters.start.row(0)[y])
-            if self.step_score(self.parameters.end, 0, y, self.gradient.end):
-                self.chain.set_end(y, self.parameters.end.row(0)[y])
-        for cell in self.gradient.cells[:self.gradient.n_cells]:
+                emission.refresh(y)
+                self.step_score(emission.head.label_bias, 0, y, gradient.label_bias + y)
+            if self.step_score(emission.head.start, 0, y, gradient.start + y):
+                chain.set_start(y, emission.head.start.row(0)[y])
+            if self.step_score(emission.head.end, 0, y, gradient.end + y):
+                chain.set_end(y, emission.head.end.row(0)[y])
+        for cell in gradient.cells[:gradient.n_cells]:
             i, y = cell // Kp, cell % Kp
-            self.gradient.in_transitions[cell] = False
-            if self.step_score(
-                self.parameters.transitions, i, y, self.gradient.transitions + i * Kp
-            ):
-                self.chain.set_transition(i, y, self.parameters.transitions.row(i)[y])
-        memset(self.gradient.in_V, 0, K)
-        self.gradient.n_cells = 0
+            gradient.in_transitions[cell] = False
+            if self.step_score(emission.head.transitions, i, y, gradient.transitions + cell):
+                chain.set_transition(i, y, emission.head.transitions.row(i)[y])
+        memset(gradient.in_V, 0, K)
+        gradient.n_cells = 0
 
     cdef inline bint step_score(self, Block block, int row, int y, float* gradient) noexcept nogil:
-        """Step one weight of the chain by gradient[y], and clear that. Returns whether it moved."""
-        cdef float change = gradient[y]
-        gradient[y] = 0
-        if fabs(change) <= self.gradient.negligible:
+        """Step one weight by its gradient, and clear that. Returns whether it moved."""
+        cdef float change = gradient[0]
+        gradient[0] = 0
+        if fabs(change) <= self.negligible:
             return False
         if self.adaptive:
             block.square_row(row)[y] += change * change

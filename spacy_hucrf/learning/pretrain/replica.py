@@ -66,8 +66,7 @@ def train_replica(task: Task) -> tuple[Path, float, int]:
                 batch,
                 tokens,
                 bounds,
-                gold,
-                model.scheme.masks,
+                [(gold, model.scheme.masks)],
                 average_power=power,
                 negligible=0.003,
             )

@@ -136,8 +136,8 @@ def _finds(recipe: Recipe, train: list[Doc], docs: list[Doc]) -> np.ndarray:
         for push in PUSHES:
             pushed = emissions.copy()
             pushed[:, 0] -= push
-            path = prediction.predictor.chain.viterbi(pushed, prediction.batch.bounds)
-            own = prediction._replace(path=path).spans([sum(lengths)])
+            path = prediction.predictor.decoders[0].chain.viterbi(pushed, prediction.batch.bounds)
+            own = prediction._replace(path=path, inner=()).spans([sum(lengths)])
             finds.append(_spans(own.first + offset, own.stop + offset, own.labels, push))
         offset += sum(lengths)
     return np.concatenate(finds)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ...model.features.token_attributes import spell_from, unannotated
 from ...model.targets import ENTS
@@ -51,6 +51,11 @@ class Labelling:
         ends = np.cumsum(list(map(len, self._docs)))
         copies = []
         for doc, own in zip(self._docs, np.split(values, ends[:-1]), strict=True):
-            copies.append(unannotated(doc).from_array(ENTS.columns, own))  # type: ignore[arg-type]
-            copies[-1].user_data.update(doc.user_data)
+            copy = unannotated(doc).from_array(ENTS.columns, own)  # type: ignore[arg-type]
+            copy.user_data.update(doc.user_data)
+            copy.cats = doc.cats
+            if doc.spans and np.array_equal(own, doc.to_array(ENTS.columns)):
+                for key, group in doc.spans.items():  # what lies within its entities still holds
+                    copy.spans[key] = [Span(copy, x.start, x.end, x.label) for x in group]
+            copies.append(copy)
         return copies

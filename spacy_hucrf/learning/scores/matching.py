@@ -2,22 +2,29 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from spacy.tokens import Span
 from spacy.training import Example
 
 from ...model.targets import Mark, Target
-from ...pipeline.scoring import on_marked_labels
+from ...pipeline.scoring import judgeable
 
 Extent = TypeVar("Extent")  # a Mark, or anything else with a `start` and an `end`
 _START, _END = attrgetter("start"), attrgetter("end")
 
 
-def overlapping(others: Sequence[Extent], start: int, end: int) -> Sequence[Extent]:
-    """Those that share a character with a range. They must be in order, and apart."""
-    return others[bisect_right(others, start, key=_END) : bisect_left(others, end, key=_START)]
+class Overlaps(Generic[Extent]):
+    """Finds those of some extents that share a character with a range. They must be in order."""
+
+    def __init__(self, extents: Sequence[Extent]) -> None:
+        self._extents, self._reach = extents, list(accumulate(map(_END, extents), max))
+
+    def __call__(self, start: int, end: int) -> list[Extent]:
+        first, stop = bisect_right(self._reach, start), bisect_left(self._extents, end, key=_START)
+        return [extent for extent in self._extents[first:stop] if _END(extent) > start]
 
 
 def starting_in(span: Span, marks: list[Mark]) -> list[Mark]:
@@ -28,11 +35,11 @@ def starting_in(span: Span, marks: list[Mark]) -> list[Mark]:
 
 def judged(example: Example, target: Target) -> tuple[list[Mark], list[Mark]]:
     """The gold marks, and the predicted ones that touch no token whose label is unknown."""
-    columns: Any = ["IDX", "LENGTH", target.columns[0]]
-    tokens = example.reference.to_array(columns).tolist()
-    unknown = [Mark(at, at + length, "") for at, length, known in tokens if not known]
-    found = target.marks(on_marked_labels(example).predicted)
-    predicted = [mark for mark in found if not overlapping(unknown, mark.start, mark.end)]
+    columns: Any = ["IDX", "LENGTH"]
+    tokens = example.reference.to_array(columns)[target.unknown(example.reference)].tolist()
+    unknown = Overlaps([Mark(at, at + length, "") for at, length in tokens])
+    found = target.marks(judgeable(example, target).predicted)
+    predicted = [mark for mark in found if not unknown(mark.start, mark.end)]
     return target.marks(example.reference), predicted
 
 

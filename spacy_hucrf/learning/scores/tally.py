@@ -99,7 +99,8 @@ class Tally:
 
         if not self.target.spans:
             return {self.target.score: self.score().value}
+        kind = self.target.score.removesuffix("_f")
         if not self._cells:
-            return dict.fromkeys(["ents_p", "ents_r", "ents_f", "ents_per_type"])
+            return dict.fromkeys(self.target.score_weights())
         by_label = {label: prf(label) for label in self.labels}
-        return {f"ents_{key}": x for key, x in prf().items()} | {"ents_per_type": by_label}
+        return {f"{kind}_{key}": x for key, x in prf().items()} | {f"{kind}_per_type": by_label}

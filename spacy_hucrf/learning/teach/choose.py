@@ -81,6 +81,10 @@ def _joined(spans: list[Span]) -> Doc:
     doc = Doc(source.vocab, words.tolist(), (spaces == 1).tolist())
     if ANNOTATED_LABELS in source.user_data:
         doc.user_data[ANNOTATED_LABELS] = source.user_data[ANNOTATED_LABELS]
+    for key, group in source.spans.items():
+        places = ((np.searchsorted(kept, [x.start, x.end]).tolist(), x) for x in group)
+        doc.spans[key] = [Span(doc, a, b, x.label) for (a, b), x in places if b - a == len(x)]
+    doc.cats = source.cats
     return doc.from_array(attrs[2:], np.ascontiguousarray(rows[:, 2:]))  # type: ignore[arg-type]
 
 

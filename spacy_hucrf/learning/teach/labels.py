@@ -17,8 +17,9 @@ from ...corpus.labelled.schemes import (
     to_iob2,
 )
 from ...corpus.sentences import sentences
-from ...model.features.token_attributes import unannotated
+from ...model.intents import INTENT
 from ...model.targets import ANNOTATED_LABELS, Tags, Target
+from .said import Said
 
 GAP = ""  # for a token that a transformer cannot see, such as white space
 _EXAMPLES = '"PERSON=PER,GPE=LOC" or "LABEL_0=O,LABEL_1=B-PER,LABEL_2=I-PER"'
@@ -51,14 +52,11 @@ class LabelMap:
         given: str,
         target: Target,
         classes: Collection[str] = (),
+        their_intents: Collection[str] = (),
+        our_intents: Collection[str] = (),
     ) -> None:
         self.target, self._by_sentence = target, bool(classes)
-        by_case = {label.casefold(): label for label in ours}
-        self.names = {
-            label: label if label in ours else by_case[label.casefold()]
-            for label in sorted(theirs)
-            if label.casefold() in by_case
-        }
+        self.names, self.intents = _by_name(theirs, ours), _by_name(their_intents, our_intents)
         pairs = [pair.strip() for pair in re.split(",(?!=)", given) if pair.strip()]
         mapped = [[part.strip() for part in pair.partition("=")[::2]] for pair in pairs]
         # The prefix and label of each of their tags, and of each name that is ours to give.
@@ -71,6 +69,9 @@ class LabelMap:
             self._ours |= {tag: part for tag, part in tags if part[1] in ours} | {"O": ("", "O")}
         both = f"The teacher has: {_listed(theirs)}. The training part has: {_listed(ours)}."
         for pair, (source, name) in zip(pairs, mapped, strict=True):
+            if source in their_intents and name in our_intents:
+                self.intents[source] = name
+                continue
             if source not in {*theirs, *classes, *self._theirs} or name not in self._ours:
                 raise HucrfError(
                     f"Cannot use {pair!r} in --teacher-labels. Write the teacher's label, "
@@ -81,31 +82,42 @@ class LabelMap:
         self.untaught = sorted(set(ours) - set(self.taught))
         used = {label for tag, (_, label) in self._theirs.items() if tag in self.names}
         self.unused = sorted(set(theirs) - set(self.names) - used)
-        if not self.taught:
+        self._untaught_intents = set(our_intents) - set(self.intents.values())
+        if not (self.taught or self.intents):
             raise HucrfError(
                 f"The teacher {teacher} shares no {target} label with the training part. Map its "
                 f"labels to yours, as in --teacher-labels {_EXAMPLES}. {both}"
             )
 
+    @property
+    def scored(self) -> Target:
+        return self.target if self.taught else INTENT
+
     def notes(self) -> list[str]:
         notes = []
         if self.untaught:
             notes.append(f"Only your own data teaches: {_listed(self.untaught)}.")
+        if self._untaught_intents:
+            notes.append(
+                f"Only your own data teaches the intents: {_listed(self._untaught_intents)}."
+            )
         if self.unused:
             notes.append(
                 f"Left unknown, since they are not mapped to your labels: {_listed(self.unused)}."
             )
         return notes
 
-    def apply(self, doc: Doc, tags: Tags) -> Doc:
-        """A copy of `doc` with the teacher's `tags`, in the user's names."""
+    def apply(self, doc: Doc, said: Said) -> Doc:
+        """A copy of `doc` with the teacher's labels, in the user's names."""
         if not self.target.spans:
-            return self.target.write(unannotated(doc), [self.names.get(tag or "") for tag in tags])
-        tagged = self.target.write(unannotated(doc), self._entities(doc, tags))
+            return Said([self.names.get(tag or "") for tag in said.tags]).written(doc, self.target)
+        layers = (said.tags, *said.inner) if self.taught else ([None] * len(doc),)
+        tags, *inner = (self._entities(doc, own) for own in layers)
+        tagged = Said(tags, inner, self.intents.get(said.intent or "")).written(doc, self.target)
         marked = doc.user_data.get(ANNOTATED_LABELS)  # in a teacher's own Doc
-        if self.untaught or marked:
-            said = {self._ours[y][1] for x, y in self.names.items() if not marked or x in marked}
-            tagged.user_data[ANNOTATED_LABELS] = [label for label in self.taught if label in said]
+        if self.taught and (self.untaught or marked):
+            given = {self._ours[y][1] for x, y in self.names.items() if not marked or x in marked}
+            tagged.user_data[ANNOTATED_LABELS] = [label for label in self.taught if label in given]
         return tagged
 
     def _entities(self, doc: Doc, tags: Tags) -> Tags:
@@ -130,6 +142,12 @@ class LabelMap:
         if name is None:
             return "_"
         return name if name == "O" else f"{self._ours[name][0] or prefix}-{self._ours[name][1]}"
+
+
+def _by_name(theirs: Collection[str], ours: Collection[str]) -> dict[str, str]:
+    by_case = {label.casefold(): label for label in ours}
+    shared = (label for label in sorted(theirs) if label.casefold() in by_case)
+    return {label: label if label in ours else by_case[label.casefold()] for label in shared}
 
 
 def _listed(labels: Collection[str]) -> str:

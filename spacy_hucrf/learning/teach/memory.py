@@ -9,7 +9,7 @@ from ...base import folders, progress
 from ...base.batches import batched
 from ...base.outputs import make_folder_for
 from ...base.records import read_record, write_record
-from .labels import Tags
+from .said import Said
 from .teacher import Teacher
 
 CHUNK_TOKENS = 5000  # the most work that a kill loses, but for one long Doc
@@ -31,11 +31,11 @@ class Memory:
         if home.exists() and (forget or not self.folder.exists()):
             shutil.rmtree(home)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._said: dict[str, Tags] = {}
-        for path in self.folder.glob("[!.]*.json"):
-            self._said |= read_record(path)
+        self._said: dict[str, Said] = {}
+        for path in self.folder.glob("[!.]*.said"):
+            self._said |= {key: Said(*own) for key, own in read_record(path).items()}
 
-    def label(self, docs: list[Doc], description: str) -> list[Tags]:
+    def label(self, docs: list[Doc], description: str) -> list[Said]:
         if self._teacher.docs is not None:  # its labels are on the Docs
             return self._teacher.label(docs)
         keys = [folders.digest_of([(t.text, t.is_sent_start) for t in doc])[:24] for doc in docs]
@@ -48,6 +48,6 @@ class Memory:
             self._ready = True
         for chunk in progress.track(chunks, description, len(chunks)) if chunks else ():
             said = dict(zip(chunk, self._teacher.label(list(chunk.values())), strict=True))
-            write_record(said, self.folder / f"{next(iter(chunk))}.json")
+            write_record(said, self.folder / f"{next(iter(chunk))}.said")
             self._said |= said
         return [self._said[key] for key in keys]

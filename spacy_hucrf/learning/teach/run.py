@@ -18,6 +18,7 @@ from ...corpus.labelled import read_labelled, write_docs
 from ...corpus.labelled.report import label_counts
 from ...corpus.language import Tokenizing, blank
 from ...model.credits import TEACHER_RECORD
+from ...model.intents import intent_counts
 from ...model.rules.matcher import Rules
 from ...model.text import fit
 from ..model_labels import gold_repeats, mark_as_model_labelled
@@ -27,6 +28,7 @@ from ..scores.tally import Tally
 from .choose import Document, Sieve, choose
 from .labels import LabelMap
 from .memory import Memory
+from .said import Said
 from .settings import TeachSettings
 from .teachers import doubt_of, open_teacher
 
@@ -83,6 +85,8 @@ class Lesson:
             settings.labels,
             settings.target,
             teacher.classes,
+            teacher.intents,
+            intent_counts(self._train),
         )
         self._sieve = Sieve(blank(tokenizing), self._train, self._dev + tested)
         if teacher.docs is None and not sources:
@@ -111,7 +115,11 @@ class Lesson:
             )
 
     def _documents(self) -> Iterable[Document]:
-        return self.teacher.docs or raw.read_documents(self._sources, self.settings.encoding)
+        """An intent is of one request, and raw text has a request a line."""
+        documents = self.teacher.docs or raw.read_documents(self._sources, self.settings.encoding)
+        if not self.names.intents:
+            return documents
+        return (x for own in documents for x in (own.splitlines() if type(own) is str else [own]))
 
     def write(self, out: Path, stamps: Stamps) -> dict[str, Any]:
         """Fill the folder `out`, unless nothing has changed, and return its record."""
@@ -177,8 +185,8 @@ class Lesson:
         return taught
 
 
-def score_tags(references: list[Doc], said: list[Any], names: LabelMap) -> Score:
+def score_tags(references: list[Doc], said: list[Said], names: LabelMap) -> Score:
     """A teacher's main score, in the user's labels."""
     pairs = zip(references, said, strict=True)
     examples = [Example(names.apply(doc, tags), doc) for doc, tags in pairs]
-    return Tally(examples, names.target).score()
+    return Tally(examples, names.scored).score()

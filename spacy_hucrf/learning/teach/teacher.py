@@ -1,23 +1,25 @@
 """What every teacher has, and how a pipeline gives its labels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...model.features.token_attributes import unannotated
-from ...model.targets import Target
+from ...model.intents import intent_of
+from ...model.nesting import in_layers
+from ...model.targets import Mark, Tags, Target
 from ..model_labels import mark_as_model_labelled
 from ..training import tagger_of
-from .labels import Tags
+from .said import Said
 
 
 class Teacher(ABC):
     name: str
     target: Target
     labels: set[str]
+    intents: Collection[str] = ()
     classes: Sequence[str] = ()  # a token classifier's tags, which it says in place of IOB2
     fingerprint: str  # changes whenever its labels might
     credit: dict[str, str] | None = None  # for the student's metadata
@@ -29,10 +31,10 @@ class Teacher(ABC):
         """Do what takes long, once before the first `label`. `folder` outlasts new labels."""
 
     @abstractmethod
-    def label(self, docs: list[Doc]) -> list[Tags]:
-        """A label for each token, in the teacher's own names."""
+    def label(self, docs: list[Doc]) -> list[Said]:
+        """In the teacher's own names."""
 
-    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags] | None:
+    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Said]]) -> list[Said] | None:
         """Its labels for the dev part, if it can give them. `label` is ours, with a memory."""
         return label(dev)
 
@@ -50,27 +52,36 @@ def annotated(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
     )
 
 
-def run_pipeline(nlp: Language, docs: list[Doc], target: Target) -> list[Tags]:
+def run_pipeline(nlp: Language, docs: list[Doc], target: Target) -> list[Said]:
     """Its labels on our tokens, even if it merges or splits them."""
     results = []
     for doc, theirs in zip(docs, annotated(nlp, docs), strict=True):
         if not target.spans:
             found = zip(theirs, target.read(theirs), strict=True)
             by_place = {(token.idx, len(token)): tag for token, tag in found}
-            results.append([by_place.get((token.idx, len(token))) for token in doc])
+            results.append(Said([by_place.get((token.idx, len(token))) for token in doc]))
             continue
-        tags: Tags = ["O"] * len(doc)
-        for ent in theirs.ents:
-            if span := doc.char_span(ent.start_char, ent.end_char, alignment_mode="expand"):
-                whole = [f"{'BI'[i > 0]}-{ent.label_}" for i in range(len(span))]
-                tags[span.start : span.end] = whole if span.text == ent.text else [None] * len(span)
-        results.append(tags)
+        layers = in_layers(target.marks(theirs))
+        nests = target.nests and target.key in theirs.spans
+        tags, *inner = (_on_tokens(doc, marks) for marks in (*layers, *[[]] * nests))
+        results.append(Said(tags, inner, intent_of(theirs)))
     return results
+
+
+def _on_tokens(doc: Doc, marks: list[Mark]) -> Tags:
+    tags: Tags = ["O"] * len(doc)
+    for start, end, label in marks:
+        if span := doc.char_span(start, end, alignment_mode="expand"):
+            whole = [f"{'BI'[i > 0]}-{label}" for i in range(len(span))]
+            fits = (span.start_char, span.end_char) == (start, end)
+            tags[span.start : span.end] = whole if fits else [None] * len(span)
+    return tags
 
 
 def relabelled(teacher: Language, taught: list[Doc], labelled: Sequence[Doc]) -> list[Doc]:
     """Copies with the labels of a pipeline of ours, which has learned from `labelled`."""
     target = tagger_of(teacher).target
-    docs = list(map(target.write, map(unannotated, taught), run_pipeline(teacher, taught, target)))
+    said = run_pipeline(teacher, taught, target)
+    docs = [own.written(doc, target) for doc, own in zip(taught, said, strict=True)]
     mark_as_model_labelled(docs, labelled)
     return docs

@@ -14,11 +14,14 @@ from ...base.errors import HucrfError, advising
 from ...base.extras import require
 from ...corpus.labelled import read_labelled
 from ...corpus.labelled.options import CONVERT_FIRST
+from ...corpus.labelled.report import label_counts
 from ...model.credits import pipeline_credit
 from ...model.hub.model import PREFIX
-from ...model.targets import ENTS, POS, TAG, UPOS, Tags, Target
+from ...model.intents import intent_counts
+from ...model.targets import POS, TAG, UPOS, Target
 from ...pipeline.confidence import key_of
 from ...pipeline.tagger import HucrfTagger
+from .said import Said
 from .settings import SELF, TeachSettings
 from .teacher import Teacher, annotated, run_pipeline
 
@@ -79,17 +82,18 @@ class PipelineTeacher(Teacher):
         self.fingerprint = folders.digest_of([folders.digest(folder), self.target])
         # Rules may give labels that no component lists, as `attribute_ruler` does POS.
         probes = self.label(train[:_PROBES] if self.target.spans else train[: 10 * _PROBES])
-        self.labels = self.target.labels_in(tag for tags in probes for tag in tags)
-        assigned = "doc.ents" if self.target.spans else f"token.{self.target}"
+        self.labels = self.target.labels_in(tag for said in probes for tag in said.tags)
+        self.intents = {name for doc in annotated(nlp, train[:1]) for name in doc.cats}
+        assigned = {*self.target.assigns()} - {"token.ent_type", "token.ent_iob"}
         for component, pipe in nlp.pipeline:
             if isinstance(pipe, HucrfTagger):
-                gives = pipe.target == self.target and pipe.spans_key is None
+                gives = not assigned.isdisjoint(pipe.target.assigns())
             else:  # a morphologizer's labels are bundles of features with the POS
                 assigns = nlp.get_pipe_meta(component).assigns
-                gives = self.target in (ENTS, TAG) and assigned in assigns
+                gives = (self.target.spans or self.target == TAG) and bool(assigned & {*assigns})
             self.labels |= set(getattr(pipe, "labels", ())) if gives else set()
 
-    def label(self, docs: list[Doc]) -> list[Tags]:
+    def label(self, docs: list[Doc]) -> list[Said]:
         return run_pipeline(self._nlp, docs, self.target)
 
 
@@ -103,25 +107,27 @@ class OwnTeacher(Teacher):
         if model is None:
             raise HucrfError(f"The teacher {SELF} is your first model. Name it with --model.")
         self._model, self.target = model, target
-        self.labels = target.labels_in(tag for doc in train for tag in target.read(doc))
+        self.labels, self.intents = set(label_counts(train, target)), intent_counts(train)
         self.fingerprint = folders.digest_of([model.exists() and folders.digest(model), target])
 
     def prepare(self, folder: Path) -> None:
         self._nlp, self._key = _load_with_confidence(self._model, self.target)
 
-    def label(self, docs: list[Doc]) -> list[Tags]:
+    def label(self, docs: list[Doc]) -> list[Said]:
         """Only what it is sure of: a student would learn its guesses as facts."""
         results = []
         for doc in annotated(self._nlp, docs):
             found = doc.user_data[self._key]
-            sure = found["tokens"].copy()
+            sure = np.full(len(doc), np.inf)
             for start, end, whole in zip(*map(found.get, ("starts", "ends", "spans")), strict=True):
-                sure[start:end] = whole
-            pairs = zip(self.target.read(doc), sure >= SURE, strict=True)
-            results.append([tag if kept else None for tag, kept in pairs])
+                sure[start:end] = np.minimum(sure[start:end], whole)
+            kept = np.where(sure == np.inf, found["tokens"], sure) >= SURE
+            said = Said.of(self.target.forget(doc, ~kept), self.target)
+            is_sure = doc.cats.get(said.intent, 0) >= SURE
+            results.append(said if is_sure else said._replace(intent=None))
         return results
 
-    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags]:
+    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Said]]) -> list[Said]:
         return run_pipeline(util.load_model(self._model), dev, self.target)
 
 
@@ -136,16 +142,16 @@ class FileTeacher(Teacher):
             labelled = read_labelled(path, self._read_as, settings.lang)
         progress.say(str(labelled.report))
         self.name, self.target, self.docs = str(path), settings.target, labelled.docs
-        self.labels = set(labelled.report.labels)
+        self.labels, self.intents = set(labelled.report.labels), labelled.report.intents
         self.credit = {"name": path.name, "license": "unknown"}
         self.fingerprint = folders.digest_of(
             [[doc.text for doc in self.docs], self.label(self.docs)]
         )
 
-    def label(self, docs: list[Doc]) -> list[Tags]:
-        return [self._read_as.read(doc) for doc in docs]
+    def label(self, docs: list[Doc]) -> list[Said]:
+        return [Said.of(doc, self._read_as) for doc in docs]
 
-    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Tags]]) -> list[Tags] | None:
+    def on_dev(self, dev: list[Doc], label: Callable[[list[Doc]], list[Said]]) -> list[Said] | None:
         """It can be scored only if it holds all of the dev text, in the same tokens."""
         ours = {tuple(token.text for token in doc): doc for doc in self.docs or ()}
         twins = [ours.get(tuple(token.text for token in doc)) for doc in dev]
@@ -158,7 +164,7 @@ def _load_with_confidence(model: Path, target: Target) -> tuple[Language, str]:
     nlp = util.load_model(model)
     ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, HucrfTagger))
     tagger = next((pipe for pipe in ours if pipe.target == target), None)
-    if tagger is None or tagger.spans_key:
+    if tagger is None or tagger.spans_key != target.key:
         raise HucrfError(
             f'{model} has no hucrf_tagger with target = "{target}" and no spans_key. Check --model.'
         )
@@ -174,7 +180,10 @@ def doubt_of(model: Path, target: Target) -> Callable[[list[Doc]], np.ndarray]:
 
     def doubt(docs: list[Doc]) -> np.ndarray:
         tracked = progress.track(docs, "Finding what the first model doubts", len(docs))
-        sure = (doc.user_data[key]["tokens"] for doc in annotated(nlp, tracked))
-        return np.array([(1 - tokens).sum() / (len(tokens) + 5) for tokens in sure])
+        sure = (
+            np.append(doc.user_data[key]["tokens"], max(doc.cats.values(), default=1))
+            for doc in annotated(nlp, tracked)
+        )
+        return np.array([(1 - answers).sum() / (len(answers) + 4) for answers in sure])
 
     return doubt

@@ -8,15 +8,18 @@ from spacy import util
 from spacy.tokens import Doc
 
 from ...base import folders, progress
+from ...corpus.labelled.report import label_counts
 from ...corpus.sentences import sentences
 from ...model.hub.layers import chosen_layers
 from ...model.hub.model import HubModel, find_model
 from ...model.hub.network import Network, checked_config
 from ...model.hub.windows import Windows
-from ...model.targets import Tags, Target
+from ...model.intents import intent_counts
+from ...model.targets import Target
 from ..recipe import Recipe
 from ..training import tagger_of
 from .labels import GAP, parts_of
+from .said import Said
 from .settings import TeachSettings
 from .teacher import Teacher, run_pipeline
 
@@ -46,7 +49,7 @@ class ClassifierTeacher(Teacher):
     def prepare(self, folder: Path) -> None:
         self._network = Network(self._model)
 
-    def label(self, docs: list[Doc]) -> list[Tags]:
+    def label(self, docs: list[Doc]) -> list[Said]:
         ends = list(accumulate(map(len, docs)))
         windows = [
             window
@@ -58,7 +61,7 @@ class ClassifierTeacher(Teacher):
         classes = np.array(self.classes, object)
         for window, scores in self._network.run(windows):  # a word's class is its first piece's
             tags[window.words] = classes[scores[window.edges[:-1]].argmax(axis=1)]
-        return [own.tolist() for own in np.split(tags, ends[:-1])]
+        return [Said(own.tolist()) for own in np.split(tags, ends[:-1])]
 
 
 class LayersTeacher(Teacher):
@@ -73,8 +76,8 @@ class LayersTeacher(Teacher):
     ) -> None:
         self.name, self.target, self.credit = str(model), settings.target, model.credit
         self._train, self._settings, self._trained = train, settings, trained
-        gold = [tag for doc in train for tag in self.target.read(doc)]
-        self.labels = self.target.labels_in(gold)
+        self.labels, self.intents = set(label_counts(train, self.target)), intent_counts(train)
+        gold = [Said.of(doc, self.target) for doc in train]
         lesson = [settings.seed, settings.lang, gold, [doc.text for doc in train]]
         own = trained.exists() and folders.digest(trained) if trained else lesson
         self.fingerprint = folders.digest_of([model.fingerprint, self.target, own])
@@ -88,5 +91,5 @@ class LayersTeacher(Teacher):
             self._nlp = recipe.over_layers(self.name, folder / "layers").fit(self._train)
         tagger_of(self._nlp).keep_layers()
 
-    def label(self, docs: list[Doc]) -> list[Tags]:
+    def label(self, docs: list[Doc]) -> list[Said]:
         return run_pipeline(self._nlp, docs, self.target)

@@ -66,6 +66,9 @@ def as_written(doc: Doc) -> Doc:
     words = [token.text for token in doc]
     spaces = [not _UNSPACED.search(a[-1] + b[0]) for a, b in pairwise(words)]
     written = Doc(doc.vocab, words, [*spaces, False], user_data=dict(doc.user_data))  # type: ignore[arg-type]
+    written.cats = doc.cats
+    for key, group in doc.spans.items():
+        written.spans[key] = [Span(written, span.start, span.end, span.label) for span in group]
     return written.from_array(_ANNOTATION, doc.to_array(_ANNOTATION))  # type: ignore[arg-type]
 
 

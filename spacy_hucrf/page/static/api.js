@@ -3,12 +3,14 @@
 /**
  * @typedef {{start: number, end: number, label: string, guess?: boolean}} Mark
  * @typedef {{key: string, text: string, marks: Mark[], place: string, version: string | null,
- *   skipped: boolean, drawn: boolean, labels: string[]}} Answer
+ *   skipped: boolean, drawn: boolean, labels: string[], intent: string}} Answer
  * @typedef {Answer & {tokens: [number, number][], before: string, after: string,
- *   edited?: boolean}} Passage
+ *   guessed: boolean, edited?: boolean}} Passage guessed: whether its intent is the model's
  * @typedef {{running: boolean, steps: string[], step: string, log: string, fault: string,
  *   folder: string, made: Record<string, string>}} Build
- * @typedef {{file: string, labels: {name: string, marks: number}[], former: Record<string, string>,
+ * @typedef {{name: string, marks: number}} Label
+ * @typedef {{file: string, labels: Label[], former: Record<string, string>, nests: boolean,
+ *   intents: Label[], formerIntents: Record<string, string>,
  *   accepted: number, skipped: number, revision: number, learned: number, busy: string[],
  *   faults: string[], build: Build}} State
  */
@@ -64,8 +66,18 @@ export async function refresh() {
 export const names = () => state.labels.map((label) => label.name);
 
 /**
+ * @param {string} name
+ * @param {Label[]} labels
+ * @param {Record<string, string>} former
+ */
+const now = (name, labels, former) =>
+  labels.some((x) => x.name === name) ? name : (new Map(Object.entries(former)).get(name) ?? "");
+
+/**
  * A label's name as it now is, or "" if it has been removed.
  * @param {string} name
  */
-export const nameNow = (name) =>
-  names().includes(name) ? name : (new Map(Object.entries(state.former)).get(name) ?? "");
+export const nameNow = (name) => now(name, state.labels, state.former);
+
+/** @param {string} name */
+export const intentNow = (name) => now(name, state.intents, state.formerIntents);

@@ -79,25 +79,55 @@ export function coloured(element, label) {
   return element;
 }
 
+/** @type {WeakMap<Element, Mark>} */
+export const drawnMarks = new WeakMap();
+
+/** Each comes before those that it holds. */
+export const inOrder = (/** @type {Mark[]} */ marks) =>
+  marks.toSorted((a, b) => a.start - b.start || b.end - a.end);
+
 /**
- * @param {Mark} mark
- * @param {(Node | string)[]} words
+ * Wrap pieces of a text in their marks. A mark that crosses another is drawn in two parts.
+ * @param {{start: number, end: number, node: Node | string}[]} pieces
+ * @param {Mark[]} marks in order
+ * @returns {(Node | string)[]}
  */
-export function markOf({ label, guess }, ...words) {
-  const name = make("bdi", { className: "name" }, label);
-  return coloured(make("mark", { className: guess ? "guess" : "" }, ...words, name), label);
+export function wrapped(pieces, marks) {
+  const nodes = [];
+  for (let at = 0; at < pieces.length; ) {
+    const mark = marks.find((x) => x.start <= pieces[at].start && pieces[at].end <= x.end);
+    const held = mark ? pieces.slice(at).filter((piece) => piece.end <= mark.end) : [pieces[at]];
+    at += held.length;
+    if (!mark) {
+      nodes.push(held[0].node);
+      continue;
+    }
+    const within = wrapped(
+      held,
+      marks.filter((other) => other !== mark),
+    );
+    const name = make("bdi", { className: "name" }, mark.label);
+    const element = make("mark", { className: mark.guess ? "guess" : "" }, ...within, name);
+    drawnMarks.set(element, mark);
+    nodes.push(coloured(element, mark.label));
+  }
+  return nodes;
 }
 
 /**
  * @param {string} text
- * @param {Mark[]} marks in order
+ * @param {Mark[]} marks
  */
 export function marked(text, marks) {
   const characters = [...text];
-  const part = (/** @type {number[]} */ ...range) => characters.slice(...range).join("");
-  const parts = marks.flatMap((mark, i) => [
-    part(marks[i - 1]?.end ?? 0, mark.start),
-    markOf(mark, part(mark.start, mark.end)),
-  ]);
-  return [...parts, part(marks.at(-1)?.end ?? 0)];
+  const edges = new Set([characters.length, ...marks.flatMap((mark) => [mark.start, mark.end])]);
+  const ends = [...edges].filter(Boolean).sort((a, b) => a - b);
+  const pieces = ends.map((end, i) => {
+    const start = ends[i - 1] ?? 0;
+    return { start, end, node: characters.slice(start, end).join("") };
+  });
+  return wrapped(pieces, inOrder(marks));
 }
+
+/** @param {string} name */
+export const intentTag = (name) => (name ? [make("bdi", { className: "chip intent" }, name)] : []);

@@ -1,7 +1,7 @@
 /** One passage on the screen: its marks, its cursor, and what the pointer does to them. */
 
-import { nameNow } from "./api.js";
-import { $, make, markOf } from "./dom.js";
+import { nameNow, state } from "./api.js";
+import { $, drawnMarks, inOrder, make, wrapped } from "./dom.js";
 
 /**
  * @typedef {import("./api.js").Mark} Mark
@@ -30,6 +30,12 @@ function wholeTokens({ text, tokens, marks }) {
   }
   return whole;
 }
+
+/**
+ * @param {{start: number, end: number}} a
+ * @param {{start: number, end: number}} b
+ */
+const isAlike = (a, b) => a.start === b.start && a.end === b.end;
 
 export class Editor {
   /** @type {Passage | null} */
@@ -69,9 +75,10 @@ export class Editor {
       if (!this.#pressed) return;
       this.#pressed = null;
       if (this.#isDragged) return on.drawn();
-      const mark = document.elementFromPoint(event.x, event.y)?.closest("mark");
-      const held = this.#words.flatMap((word, i) => (mark?.contains(word) ? [i] : []));
-      this.select(held[0] ?? this.#nearest(event), held.at(-1));
+      const element = document.elementFromPoint(event.x, event.y)?.closest("mark");
+      const mark = element && drawnMarks.get(element);
+      if (mark) this.#selectMark(mark);
+      else this.select(this.#nearest(event));
       if (mark) on.clicked();
       else if (event.detail === 2) on.drawn();
     };
@@ -87,7 +94,7 @@ export class Editor {
   /** In order, with their labels as they now are. */
   get marks() {
     const named = (this.passage?.marks ?? []).map((x) => ({ ...x, label: nameNow(x.label) }));
-    return named.filter((mark) => mark.label).sort((a, b) => a.start - b.start);
+    return inOrder(named.filter((mark) => mark.label));
   }
 
   /** The selected characters, if there are any. */
@@ -97,9 +104,14 @@ export class Editor {
     return { start: this.#tokens[first].start, end: this.#tokens[last].end };
   }
 
+  /** Those that it touches. Where marks may overlap, only the one that it fits best. */
   get selectedMarks() {
     const range = this.range;
-    return this.marks.filter((mark) => range && mark.start < range.end && range.start < mark.end);
+    const touched = this.marks.filter((x) => range && x.start < range.end && range.start < x.end);
+    if (!(range && state.nests)) return touched;
+    const misfit = (/** @type {Mark} */ x) =>
+      Math.abs(x.start - range.start) + Math.abs(x.end - range.end);
+    return touched.toSorted((a, b) => misfit(a) - misfit(b)).slice(0, 1);
   }
 
   /** Where the selection begins on the screen. */
@@ -110,21 +122,15 @@ export class Editor {
   draw() {
     const characters = [...(this.passage?.text ?? "")];
     const part = (/** @type {number[]} */ ...range) => characters.slice(...range).join("");
-    const marks = this.marks;
-    /** @type {(Node | string)[][]} */
-    const stack = [[]];
-    this.#words = this.#tokens.map(({ start, end }, i) => {
-      const word = make("span", { className: "word" }, part(start, end));
-      stack[0].push(part(this.#tokens[i - 1]?.end ?? 0, start));
-      if (stack.length === 1 && marks[0]?.start <= start) stack.unshift([]);
-      stack[0].push(word);
-      if (stack.length > 1 && marks[0].end <= end) {
-        stack[1].push(markOf(/** @type {Mark} */ (marks.shift()), ...stack[0]));
-        stack.shift();
-      }
-      return word;
+    this.#words = this.#tokens.map((x) =>
+      make("span", { className: "word" }, part(x.start, x.end)),
+    );
+    const pieces = this.#tokens.flatMap((token, i) => {
+      const start = this.#tokens[i - 1]?.end ?? 0;
+      const gap = { start, end: token.start, node: part(start, token.start) };
+      return [...(gap.node ? [gap] : []), { ...token, node: this.#words[i] }];
     });
-    this.#element.replaceChildren(...stack.reverse().flat());
+    this.#element.replaceChildren(...wrapped(pieces, this.marks));
     this.select(this.#anchor, this.#cursor);
   }
 
@@ -160,10 +166,17 @@ export class Editor {
 
   /** @param {number} step 1 for the next mark, or -1 */
   moveToMark(step) {
-    const at = this.selectedMarks[0]?.start ?? this.#tokens[this.#cursor]?.start ?? -1;
     const marks = step > 0 ? this.marks : this.marks.reverse();
-    const mark = marks.find((x) => (x.start - at) * step > 0) ?? marks[0];
-    if (!mark) return;
+    const [from] = this.selectedMarks;
+    const at = this.#tokens[this.#cursor]?.start ?? -1;
+    const mark = from
+      ? marks[marks.findLastIndex((x) => isAlike(x, from)) + 1]
+      : marks.find((x) => (x.start - at) * step > 0);
+    if (marks.length) this.#selectMark(mark ?? marks[0]);
+  }
+
+  /** @param {Mark} mark */
+  #selectMark(mark) {
     const first = this.#tokens.findIndex((token) => token.end > mark.start);
     this.select(
       first,
@@ -172,14 +185,16 @@ export class Editor {
   }
 
   /**
-   * Mark the selection in place of any marks that it touches. With "", only remove those.
+   * Mark the selection in place of the `selectedMarks`. With "", only remove those.
+   * Where marks may overlap, a new one replaces only a mark on the very same words.
    * @param {string} label
    */
   mark(label) {
     const range = this.range;
     if (!(this.passage && range && (label || this.selectedMarks.length))) return;
     this.#earlier.push(this.passage.marks);
-    const apart = this.marks.filter((mark) => mark.end <= range.start || range.end <= mark.start);
+    const gone = state.nests && label ? [range] : this.selectedMarks;
+    const apart = this.marks.filter((mark) => !gone.some((other) => isAlike(mark, other)));
     this.#set([...apart, ...(label ? [{ ...range, label }] : [])]);
   }
 

@@ -3,6 +3,7 @@
 import { names, state, watchers } from "./api.js";
 import { $, counted, report, say } from "./dom.js";
 import { Editor } from "./editor.js";
+import { drawIntents, findIntent, setUpIntents } from "./intents.js";
 import { activate, active, labelOfKey, openMenu, setUpLabels } from "./labels.js";
 import * as order from "./line.js";
 
@@ -42,6 +43,7 @@ function drawAround() {
   $("detour").hidden = !(reopened || found);
   $("accept", HTMLButtonElement).disabled = $("skip", HTMLButtonElement).disabled = !current;
   $("undo", HTMLButtonElement).disabled = !(editor.canUndo || line.done.length);
+  drawIntents();
   order.remember();
 }
 
@@ -98,7 +100,9 @@ const thenBack = (action) =>
 const answer = (isAccepted) =>
   thenBack(async () => {
     if (!line.current) return;
-    const losesMarks = !isAccepted && line.reopened?.marks.some((mark) => !mark.guess);
+    const old = line.reopened;
+    const hadIntent = old?.intent && !old.guessed;
+    const losesMarks = !isAccepted && (hadIntent || old?.marks.some((mark) => !mark.guess));
     if (losesMarks && !confirm("Skipping this passage removes its marks. Skip it?"))
       return order.leave();
     $("saved").textContent = "Not saved yet";
@@ -129,6 +133,7 @@ const KEYS = {
   s: actions.skip,
   u: actions.undo,
   m: actions.more,
+  i: findIntent,
   l: () => openMenu(editor.box, editor.selectedMarks.length > 0),
   "/": () => $("search").querySelector("input")?.select(),
   escape: () => (editor.range ? editor.deselect() : actions.leave()),
@@ -163,6 +168,7 @@ function onKey(event) {
 
 export function setUpLabel() {
   setUpLabels(pick);
+  setUpIntents();
   for (const [id, action] of Object.entries(actions)) {
     $(id).onclick = (event) => {
       $("passage").focus(); // so that Enter accepts, and does not press the button again

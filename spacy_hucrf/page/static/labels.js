@@ -1,6 +1,6 @@
 /** The row of labels, the menu of them, and the dialog that renames and removes them. */
 
-import { ask, nameNow, names, refresh, state, watchers } from "./api.js";
+import { ask, intentNow, nameNow, names, refresh, state, watchers } from "./api.js";
 import { $, coloured, counted, draw, make, report, say } from "./dom.js";
 
 const menu = $("menu", HTMLDialogElement);
@@ -10,6 +10,8 @@ const editing = $("editing", HTMLDialogElement);
 let chosen = "";
 /** @type {(label: string) => void} */
 let onPick = () => {};
+/** @type {{names: string[], choose: (name: string) => void} | undefined} In place of the labels */
+let listed;
 
 /** The label that the next mark gets. */
 export const active = () => nameNow(chosen) || (names()[0] ?? "");
@@ -40,9 +42,14 @@ function button(label) {
 
 /** @param {string} label "" to remove the mark */
 function pick(label) {
+  const choose = (menu.open && listed?.choose) || onPick;
   menu.close();
-  onPick(label);
+  choose(label);
 }
+
+/** @param {string} name */
+const plainButton = (name) =>
+  make("button", { className: "chip intent", onclick: () => pick(name) }, make("bdi", {}, name));
 
 function drawRow() {
   draw("labels", [state.labels, active()], () =>
@@ -54,22 +61,27 @@ function drawRow() {
     }),
   );
   $("more-of").textContent = active();
-  $("no-labels").hidden = Boolean(active());
-  $("more").hidden = $("edit-labels").hidden = !active();
+  $("more").hidden = !active();
+  $("edit-labels").hidden = !(active() || state.intents.length);
+  $("no-labels").hidden = !$("edit-labels").hidden;
 }
 
 function drawMenu() {
   const wanted = filter.value.trim().toLowerCase();
-  const fitting = names().filter((name) => name.toLowerCase().includes(wanted));
+  const fitting = (listed?.names ?? names()).filter((name) => name.toLowerCase().includes(wanted));
   fitting.sort((a, b) => Number(b.toLowerCase() === wanted) - Number(a.toLowerCase() === wanted));
-  $("menu-items").replaceChildren(...fitting.map(button));
+  $("menu-items").replaceChildren(...fitting.map(listed ? plainButton : button));
 }
 
 /**
  * @param {DOMRect} box under which it opens
  * @param {boolean} canRemove
+ * @param {typeof listed} [intents]
  */
-export function openMenu(box, canRemove) {
+export function openMenu(box, canRemove, intents) {
+  listed = intents;
+  filter.placeholder = filter.ariaLabel = intents ? "Find an intent" : "Find a label";
+  $("menu-removed").textContent = intents ? "intent" : "mark";
   filter.value = "";
   $("menu-remove").hidden = !canRemove;
   drawMenu();
@@ -84,7 +96,7 @@ export function openMenu(box, canRemove) {
 function onMenuKey(event) {
   const buttons = [...menu.querySelectorAll("button")].filter((each) => !each.hidden);
   const at = buttons.indexOf(/** @type {HTMLButtonElement} */ (event.target));
-  const label = filter.value ? undefined : labelOfKey(event);
+  const label = filter.value || listed ? undefined : labelOfKey(event);
   if (label) pick(label);
   else if (!filter.value && !event.repeat && ["Delete", "Backspace"].includes(event.key)) pick("");
   else if (event.key === "ArrowDown") buttons[(at + 1) % buttons.length]?.focus();
@@ -97,42 +109,49 @@ function onMenuKey(event) {
   event.stopPropagation();
 }
 
-/** @param {{old?: string, new?: string}} change */
-async function change(change) {
-  await ask("POST", "labels", change);
+/**
+ * @param {"labels" | "intents"} kind
+ * @param {{old?: string, new?: string}} wanted
+ */
+export async function change(kind, wanted) {
+  await ask("POST", kind, wanted);
   await refresh();
 }
 
-/** @param {{old: string, new?: string}} wanted */
-function edit(wanted) {
+/**
+ * @param {"labels" | "intents"} kind
+ * @param {{old: string, new?: string}} wanted
+ */
+function edit(kind, wanted) {
   say("editing-problem", "");
-  return change(wanted).catch((error) =>
+  return change(kind, wanted).catch((error) =>
     say("editing-problem", error.message || "The server has gone."),
   );
 }
 
 /**
  * A row outlives a change of its name, so the focus and what is typed stay where they are.
+ * @param {"labels" | "intents"} kind
  * @param {string} name
  */
-function editingRow(name) {
+function editingRow(kind, name) {
   const input = make("input", { value: name, className: "grow", dir: "auto" });
   const remove = make("button", {}, "Remove");
   const row = make("div", { className: "row" }, input, remove);
   const describe = () => {
-    name = nameNow(name);
+    name = (kind === "labels" ? nameNow : intentNow)(name);
     [input.ariaLabel, remove.ariaLabel] = [`Name of ${name}`, `Remove ${name}`];
     if (!name) row.remove();
   };
   input.onchange = () =>
-    input.value !== name && edit({ old: name, new: input.value }).then(describe);
+    input.value !== name && edit(kind, { old: name, new: input.value }).then(describe);
   input.onkeydown = (event) => {
     if (event.key === "Escape") input.value = name;
   };
   remove.onclick = () => {
-    const marks = state.labels.find((label) => label.name === name)?.marks;
+    const marks = state[kind].find((label) => label.name === name)?.marks;
     const question = `Remove ${name} and its ${counted(marks ?? 0, "mark")}? This cannot be undone.`;
-    if (!marks || confirm(question)) edit({ old: name }).then(describe);
+    if (!marks || confirm(question)) edit(kind, { old: name }).then(describe);
   };
   describe();
   return row;
@@ -147,7 +166,11 @@ export function setUpLabels(picked) {
   menu.onclick = (event) => event.target === menu && event.detail < 2 && menu.close();
   $("menu-remove").onclick = () => pick("");
   $("edit-labels").onclick = () => {
-    $("editing-rows").replaceChildren(...names().map(editingRow));
+    $("editing-rows").replaceChildren(
+      ...names().map((name) => editingRow("labels", name)),
+      ...(state.intents.length ? [make("h2", {}, "Intents")] : []),
+      ...state.intents.map(({ name }) => editingRow("intents", name)),
+    );
     say("editing-problem", "");
     editing.showModal();
   };
@@ -157,7 +180,7 @@ export function setUpLabels(picked) {
   form.onsubmit = (event) => {
     event.preventDefault();
     say("problem", "");
-    change({ new: String(new FormData(form).get("name")) }).then(() => {
+    change("labels", { new: String(new FormData(form).get("name")) }).then(() => {
       form.reset();
       pick(names().at(-1) ?? "");
     }, report);

@@ -68,9 +68,9 @@ export async function advance() {
  * @param {string | null} base
  * @returns {Promise<string>} the answer's version
  */
-async function put({ key }, marks, labels, base) {
+async function put({ key, intent }, marks, labels, base) {
   const listed = marks?.map((mark) => [mark.start, mark.end, mark.label]) ?? null;
-  const { version } = await ask("PUT", `answers/${key}`, { marks: listed, labels, base });
+  const { version } = await ask("PUT", `answers/${key}`, { marks: listed, labels, intent, base });
   refresh().catch(() => {}); // the next poll says so
   return version;
 }
@@ -103,6 +103,7 @@ export async function takeBack() {
   const { passage, old } = last;
   if (old) {
     const marks = old.skipped ? null : old.marks.filter((x) => !x.guess && nameNow(x.label));
+    if (old.guessed) old.intent = "";
     old.version = await put(old, marks, old.labels, last.version).catch(noting(last));
     const earlier = line.done.slice(0, -1).findLast((each) => each.passage.key === old.key);
     if (earlier) earlier.version = old.version;

@@ -1,7 +1,7 @@
 /** Trying the model on typed text, and running the workflow. */
 
 import { ask, refresh, state } from "./api.js";
-import { $, draw, make, marked, report, say } from "./dom.js";
+import { $, draw, intentTag, make, marked, report, say } from "./dom.js";
 
 const typed = $("typed", HTMLTextAreaElement);
 const PAUSE = 200; // milliseconds without a key
@@ -13,8 +13,8 @@ async function tryTyped() {
   const wanted = JSON.stringify([typed.value, state.learned, state.revision]);
   if (wanted === tried) return;
   tried = wanted;
-  const { text, marks } = await ask("POST", "try", { text: typed.value.toWellFormed() });
-  if (wanted === tried) $("tried").replaceChildren(...marked(text, marks));
+  const { text, marks, intent } = await ask("POST", "try", { text: typed.value.toWellFormed() });
+  if (wanted === tried) $("tried").replaceChildren(...marked(text, marks), ...intentTag(intent));
 }
 
 export async function drawModel() {

@@ -34,7 +34,7 @@ function chart(points) {
       shape("line", { x1: LEFT, x2: RIGHT, y1: y(share), y2: y(share) }),
       shape("text", { x: LEFT - 18, y: y(share) + 4 }, percent(share)),
     ]),
-    shape("text", { x: LEFT - 18, y: 10 }, "F1"),
+    shape("text", { x: LEFT - 18, y: 10 }, "%"),
     shape("text", { x: (LEFT + RIGHT) / 2, y: BOTTOM + 38 }, "Labelled words"),
     shape("polygon", { points: [...path("high"), ...path("low").reverse()].join(" ") }),
     shape("polyline", { points: path("value").join(" ") }),
@@ -75,7 +75,7 @@ export async function drawProgress() {
   const few = `The curve needs ${least} passages that were drawn at random, with some marks. One passage in five is.`;
   say("verdict", curve?.verdict ?? (busy ? "Working it out…" : few));
   const { value, low, high } = curve?.points.at(-1).score ?? {};
-  const score = `F1 is ${percent(value)}, with a 95% interval from ${percent(low)} to ${percent(high)}`;
+  const score = `${curve?.measure} is ${percent(value)}, with a 95% interval from ${percent(low)} to ${percent(high)}`;
   const method = `by cross-validation on the ${curve?.drawn} passages that were drawn at random`;
   say("curve-note", curve ? `${score}, ${method}.${busy ? " Updating…" : ""}` : "");
 }

@@ -1,7 +1,7 @@
 /** The list of answers. */
 
 import { ask, names, state } from "./api.js";
-import { $, counted, draw, make, marked, report, say } from "./dom.js";
+import { $, counted, draw, intentTag, make, marked, report, say } from "./dom.js";
 import { act } from "./label.js";
 import { reopen } from "./line.js";
 
@@ -14,7 +14,7 @@ let asked = 0;
 let lastOpened = "";
 
 /** @param {import("./api.js").Answer & {reason: string}} answer */
-function row({ key, text, marks, reason, skipped, place }) {
+function row({ key, text, marks, reason, skipped, place, intent }) {
   const onclick = () =>
     act(async () => {
       await reopen(key);
@@ -22,6 +22,7 @@ function row({ key, text, marks, reason, skipped, place }) {
     });
   const words = make("span", { className: "text", dir: "auto" }, ...marked(text, marks));
   const button = make("button", { id: `answer-${key}`, className: "answer card", onclick }, words);
+  button.append(...intentTag(intent));
   if (reason) button.append(make("span", { className: "suspect" }, `Suspect. ${reason}`));
   button.append(make("small", {}, [skipped && "Skipped", place].filter(Boolean).join(" · ")));
   return make("li", {}, button);

@@ -10,8 +10,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
-from spacy import displacy
-
 from ...base.checks import one_of
 from ...base.errors import HucrfError
 from ...corpus.labelled.layout import EVERY_TAG_NAME, TOKEN_NAMES, plain_name
@@ -19,8 +17,12 @@ from ...corpus.labelled.mentions import holds_spans
 from ...corpus.labelled.offsets import ASTRAL, UNIT_KEY
 from ...corpus.labelled.verdicts import field_verdict
 from ...corpus.tables import as_csv
+from ...model.nesting import in_layers
 from ...model.targets import Target
+from ...pipeline.tagger import COMPONENT, HucrfTagger
+from ..drawing import drawn
 from . import docbins
+from .found import Findings
 from .tagging import Tagged
 
 REPLACED = "replaced"  # the key of a record's fields that cannot keep their place
@@ -30,6 +32,7 @@ _RESERVED = {
     *("annotations", "completions", "predictions", *TOKEN_NAMES, *EVERY_TAG_NAME),
 }
 _VERDICTS = ("answer", "_view_id", "_input_hash", "_task_hash")
+_RANKED = 10  # intents, as in Rasa
 _RETURN = re.compile(r"\r(?=\r*\n)")
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _PAGE = """<!DOCTYPE html>
@@ -55,8 +58,20 @@ class Form:
     target: Target
     confidence: bool
     columns: tuple[str, ...] = ()
+    has_intents: bool = False
+    n_layers: int = 1
     needs_docs: ClassVar[bool] = False
+    needs_confidence: ClassVar[bool] = False
     around: ClassVar[tuple[bytes, bytes]] = b"", b""  # the first and the last bytes of the file
+
+    @classmethod
+    def of(cls, tagger: HucrfTagger, confidence: bool, columns: tuple[str, ...]) -> "Form":
+        return cls(tagger.target, confidence, columns, bool(tagger.intents), tagger.crf.n_layers)
+
+    def intent_fields(self, found: Findings) -> dict[str, Any]:
+        if not self.has_intents:
+            return {}
+        return {"intent": found.intent, "intent_confidence": found.intent_confidence}
 
     def render(self, batch: list[Tagged], first: int) -> bytes:
         """first: the number of the batch's first record"""
@@ -105,7 +120,7 @@ class Jsonl(Form):
     confidence_key, for_tool = "confidence", False
 
     def one(self, tagged: Tagged, number: int) -> str:
-        record = _record(tagged, {"spans": None}, self.for_tool)
+        record = _record(tagged, self.intent_fields(tagged.found) | {"spans": None}, self.for_tool)
         record["spans"] = record.pop("spans")  # last, where its value is easily replaced
         head = _ENCODER.encode(record).removesuffix("null}")
         return _on_one_line(f"{head}{tagged.found.as_json(tagged.text, self.confidence_key)}}}\n")
@@ -130,18 +145,22 @@ class Doccano(Form):
             "text": _RETURN.sub("", text),
             "label": [(moved(x.start), moved(x.end), x.label) for x in tagged.found],
         } | ({UNIT_KEY: "utf-16"} if wide else {})
+        own |= {"cats": list(filter(None, [tagged.found.intent]))} if self.has_intents else {}
         return _json(_record(tagged, own, for_tool=True)) + "\n"
 
 
 class LabelStudio(Form):
-    """For its template for named entities: <Labels name="label" toName="text">."""
+    """For its template for named entities: <Labels name="label" toName="text">.
+
+    An intent is for <Choices name="intent" toName="text">.
+    """
 
     around = b"[\n", b"\n]\n"
 
     def one(self, tagged: Tagged, number: int) -> str:
         results = [
             {
-                "id": f"{number}-{x.start}",
+                "id": f"{number}-{i}",
                 "from_name": "label",
                 "to_name": "text",
                 "type": "labels",
@@ -153,56 +172,97 @@ class LabelStudio(Form):
                 },
             }
             | ({} if x.confidence is None else {"score": x.confidence})
-            for x in tagged.found
+            for i, x in enumerate(tagged.found)
         ]
+        if intent := tagged.found.intent:
+            choice = {"from_name": "intent", "to_name": "text", "type": "choices"}
+            value = {"value": {"choices": [intent]}, "score": tagged.found.intent_confidence}
+            results.append({"id": f"{number}-intent"} | choice | value)
         predictions = [{"model_version": "hucrf_tagger", "result": results}]
         task = {"data": _record(tagged, {}, for_tool=False), "predictions": predictions}
         return ",\n" * (number > 1) + _json(task)
 
 
+class Rasa(Form):
+    """A line for each text, as Rasa's /model/parse answers."""
+
+    needs_confidence = True
+
+    def one(self, tagged: Tagged, number: int) -> str:
+        found = tagged.found
+        entities = [
+            {
+                "entity": x.label,
+                "start": x.start,
+                "end": x.end,
+                "confidence_entity": 1.0 if x.confidence is None else x.confidence,
+                "value": tagged.text[x.start : x.end],
+                "extractor": COMPONENT,
+            }
+            for x in found
+        ]
+        own = {
+            "intent": {"name": found.intent, "confidence": found.intent_confidence or 0.0},
+            "entities": entities,
+            "intent_ranking": [{"name": x, "confidence": p} for x, p in found.ranking(_RANKED)],
+        }
+        return _json(_record(tagged, own, for_tool=False)) + "\n"
+
+
 class Conll(Form):
+    """Each layer of spans has a column of tags, and then each has one of confidences."""
+
     needs_docs = True
 
     def one(self, tagged: Tagged, number: int) -> str:
         doc, entities = tagged.as_doc, self.target.spans
-        tags = ["O" if entities else self.target.unknown_tag] * len(doc)
-        sure = ["\t_" * self.confidence] * len(doc)
-        for x in tagged.found:
-            size = x.stop - x.first
-            own = [f"B-{x.label}", *[f"I-{x.label}"] * (size - 1)] if entities else [x.label]
-            tags[x.first : x.stop] = own
-            if x.confidence is not None:
-                sure[x.first : x.stop] = [f"\t{x.confidence}"] * size
+        layers = in_layers((x.first, x.stop, x.label, x.confidence) for x in tagged.found)
+        layers += [[]] * (self.n_layers - len(layers))
+        tags = [["O" if entities else self.target.unknown_tag] * len(doc) for _ in layers]
+        sure = [["_"] * len(doc) for _ in layers]
+        for own, probabilities, layer in zip(tags, sure, layers, strict=True):
+            for first, stop, label, p in layer:
+                own[first:stop] = [f"I-{label}"] * (stop - first)
+                own[first] = f"B-{label}" if entities else label
+                probabilities[first:stop] = ["_" if p is None else str(p)] * (stop - first)
+        cells = map("\t".join, zip(*tags, *sure * self.confidence, strict=True))
         columns: Any = ["ORTH", "SENT_START"]
         lines: list[str] = []
         breaks = False
-        for (key, start), tag, extra in zip(
-            doc.to_array(columns).tolist(), tags, sure, strict=True
-        ):
+        for (key, start), row in zip(doc.to_array(columns).tolist(), cells, strict=True):
             word = doc.vocab.strings[key]
             breaks |= start == 1 or "\n" in word
             if word := " ".join(word.split()):
-                if breaks and lines and not (entities and tag.startswith("I-")):
+                if breaks and lines and not (entities and "\tI-" in f"\t{row}"):
                     lines.append("\n")
-                lines.append(f"{word}\t{tag}{extra}\n")
+                lines.append(f"{word}\t{row}\n")
                 breaks = False
+        if lines and (intent := tagged.found.intent):  # a request stays in one piece
+            lines = [f"# intent = {' '.join(intent.split())}\n", *(x for x in lines if x != "\n")]
         return "".join(lines) + "\n" * bool(lines)
 
 
 class Csv(Form):
-    """A row for each entity."""
+    """A row for each entity. Where there are intents, a text without entities has one too."""
 
     def one(self, tagged: Tagged, number: int) -> str:
         later = {key: x for key, x in tagged.fields.items() if key not in self.columns}
-        fields = [*map(tagged.fields.get, self.columns), later or None]
+        fields = [
+            *self.intent_fields(tagged.found).values(),
+            *map(tagged.fields.get, self.columns),
+            later or None,
+        ]
         rows = []
         for x in tagged.found:
             text, sure = tagged.text[x.start : x.end], [x.confidence] * self.confidence
             rows.append([number, x.start, x.end, x.label, text, *sure, *fields])
+        if self.has_intents and not rows:
+            rows.append([number, *[None] * (4 + self.confidence), *fields])
         return as_csv(rows)
 
     def join(self, rendered: Iterable[bytes]) -> Iterator[bytes]:
         own = ["record", "start", "end", "label", "text", *["confidence"] * self.confidence]
+        own += ["intent", "intent_confidence"] * self.has_intents
         names = [f"{REPLACED}.{name}" if name in own else name for name in self.columns]
         header = as_csv([[*own, *names, "other_fields"]])
         yield header.encode("utf-8-sig", "backslashreplace")  # Excel needs the mark
@@ -214,15 +274,11 @@ class Html(Form):
     around = _PAGE.encode(), b"</body>\n</html>\n"
 
     def one(self, tagged: Tagged, number: int) -> str:
-        ents = [
-            # displaCy escapes text, but not labels.
-            {"start": x.start, "end": x.end, "label": escape(x.label)}
-            for x in tagged.found
-        ]
-        parsed = {"text": tagged.text, "ents": ents, "settings": tagged.as_doc.vocab.writing_system}
-        drawn = displacy.render(parsed, style="ent", manual=True, jupyter=False)
-        about = " · ".join(f"{key}: {value!s:.200}" for key, value in tagged.fields.items())
-        return f"<section><small>{escape(about)}</small>\n{drawn}</section>\n"
+        ents = [{"start": x.start, "end": x.end, "label": x.label} for x in tagged.found]
+        marked = drawn(tagged.text, ents, tagged.as_doc.vocab.writing_system)
+        fields = tagged.fields | self.intent_fields(tagged.found)
+        about = " · ".join(f"{key}: {value!s:.200}" for key, value in fields.items())
+        return f"<section><small>{escape(about)}</small>\n{marked}</section>\n"
 
 
 class DocBins(Form):
@@ -246,6 +302,7 @@ FORMS: dict[str, tuple[type[Form], tuple[str, ...]]] = {
     "label-studio": (LabelStudio, (".json",)),
     "doccano": (Doccano, ()),
     "prodigy": (Prodigy, ()),
+    "rasa": (Rasa, ()),
 }
 
 

@@ -38,9 +38,9 @@ def tag_files(
 ) -> None:
     with output(out) as file:
         records = source.records()
-        target = tagging.loaded()[1].target
+        tagger = tagging.loaded()[1]
         first = list(itertools.islice(records, 1))
-        form = kind(target, tagging.confidence, tuple(first[0].fields) if first else ())
+        form = kind.of(tagger, tagging.confidence, tuple(first[0].fields) if first else ())
         totals: Counter[str] = Counter()
         if not (form.needs_docs or tagging.needs_docs or (first and first[0].doc)):
             executor = executor.in_threads()  # which share the model and its caches
@@ -54,7 +54,7 @@ def tag_files(
 
         file.writelines(form.join(rendered()))
         read = f"{totals['texts']:,} texts of {totals['words']:,} words"
-        progress.say(f"Found {totals['found']:,} {target.found} in {read}")
+        progress.say(f"Found {totals['found']:,} {tagger.target.found} in {read}")
         if not totals["words"]:
             progress.say(progress.printable(f"Warning: there is no text in {source}"))
 

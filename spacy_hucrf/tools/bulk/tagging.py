@@ -53,6 +53,7 @@ class Tagging:
     split_lines: bool = False
     confidence: bool = False
     threshold: float = 0.0
+    intent_threshold: float | None = None
     run: str = field(default_factory=lambda: uuid.uuid4().hex)  # the model may have changed since
 
     def loaded(self) -> tuple[Language, HucrfTagger]:
@@ -108,8 +109,8 @@ class Tagging:
             (nlp, tagger), docs = self.loaded(), [None] * len(records)
             splitter = nlp.tokenizer.splitter  # type: ignore[union-attr]
             found = found_among(splitter.split([record.text for record in records]), tagger)
-            if self.threshold:
-                found = [each.at_least(self.threshold) for each in found]
+            for each in found if self.threshold else ():
+                each.drop_under(self.threshold)
         return [
             Tagged(doc, record.text, record.fields, each)
             for doc, record, each in zip(docs, records, found, strict=True)
@@ -121,5 +122,9 @@ def _load(tagging: Tagging) -> tuple[Language, HucrfTagger, int]:
     nlp, tagger = models.load(tagging.model, tagging.code, tagging.component)
     tagger.split_lines |= tagging.split_lines
     tagger.confidence = tagging.confidence
+    if tagging.intent_threshold is not None:
+        if not tagger.intents:
+            raise HucrfError(f"{tagging.model} has no intents. Leave out --intent-threshold.")
+        tagger.intent_threshold = tagging.intent_threshold
     nlp.tokenizer = accelerated(nlp.tokenizer)
     return nlp, tagger, len(nlp.vocab)

@@ -37,7 +37,7 @@ class LearningCurve:
             words.append(sum(map(len, train)))
 
     def result(self) -> dict[str, Any]:
-        tallies = [Tally(own, self._folds.target, len(self._folds)) for own in self._examples]
+        tallies = [Tally(own, self._folds.scored, len(self._folds)) for own in self._examples]
         points = [
             {"words": round(sum(words) / len(words)), "score": tally.score()._asdict()}
             for words, tally in zip(self._words, tallies, strict=True)

@@ -11,10 +11,11 @@ from spacy.tokens import Doc
 from ...base import progress
 from ...base.errors import HucrfError
 from ...corpus.copies import copied, group_copies
-from ...corpus.labelled.report import label_counts
+from ...corpus.labelled.report import has_labels, label_counts
 from ...corpus.labelled.split import Piece, pieces
 from ...learning.recipe import Recipe
 from ...learning.training import tagger_of
+from ...model.intents import INTENT, intent_counts
 from ...model.targets import TARGETS
 from ...pipeline.tagger import COMPONENT, HucrfTagger
 from .. import models
@@ -58,9 +59,15 @@ class Folds:
         self.docs, self.parts = docs, share_out(docs, n, seed)
         self.target = TARGETS[recipe.config["components"][COMPONENT]["target"]]
         self.extra = list(extra)
-        if not (labels := sorted(label_counts([*docs, *extra], self.target))):
+        if not has_labels(every := [*docs, *extra], self.target):
             raise HucrfError(f"The data has no {self.target} labels. Check --target.")
-        self._recipe, self._labels = recipe, labels  # some folds may lack some
+        labels = sorted(label_counts(every, self.target))
+        self.scored = self.target if labels else INTENT
+        self._recipe = recipe
+        self._all = {
+            "labels": labels,
+            "intents": sorted(intent_counts(every)),
+        }  # a fold may lack some
 
     def __len__(self) -> int:
         return len(self.parts)
@@ -75,7 +82,7 @@ class Folds:
 
     def fit(self, train: list[Doc], recipe: Recipe | None = None) -> Language:
         """recipe: in place of the folds' own"""
-        return (recipe or self._recipe).initialized(labels=self._labels).fit_quietly(train)
+        return (recipe or self._recipe).initialized(**self._all).fit_quietly(train)
 
 
 def pieces_for(docs: Sequence[Doc], n_folds: int) -> list[Piece]:

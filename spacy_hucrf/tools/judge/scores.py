@@ -12,11 +12,13 @@ from spacy.training import Example
 
 from ...learning.scores.intervals import Score
 from ...learning.scores.tally import Tally
+from ...model.intents import INTENT
 from ...model.targets import Target
 from ...model.text.absent import takes_text
 from ...pipeline.needs import given_annotation
 from ...pipeline.tagger import HucrfTagger
 from ..models import examples_of, is_synthetic, predicted
+from .intents import INTENTS, confusion_lines, intent_scores
 
 GOLD_TOKENS, PLAIN_TEXT = "", "tokenizer"
 WITH_OVERLAP, LOWER_BOUND = "with_overlap", "lower_bound"
@@ -59,7 +61,8 @@ class Evaluation:
             scores = {k: x for k, x in scores.items() if not k.startswith(f"{self._target}_")}
             scores |= tally.as_spacy()
         speed = sum(len(example.predicted) for example in examples) / self._seconds[key]
-        return scores | {"speed": speed, "interval": tally.score()._asdict()}
+        of_intents = intent_scores(examples, self._target, self._n_folds)
+        return scores | of_intents | {"speed": speed, "interval": tally.score()._asdict()}
 
 
 def evaluate(nlp: Language, tagger: HucrfTagger, docs: Sequence[Doc]) -> dict[str, Any]:
@@ -95,11 +98,19 @@ def headline(scores: dict[str, Any], target: Target) -> dict[str, str]:
     lines = {title: described(x.get("interval"), target, bound) for title, x in parts.items() if x}
     if "interval" in (teacher := scores.get(TEACHER, {})):
         lines[f"{part} {name}{note}, the teacher"] = described(teacher["interval"], target)
+    if INTENTS in scores:  # the data may have no slots
+        lines = {title: score for title, score in lines.items() if scores["interval"]["support"]}
+    for whose, own in {"": scores, ", the teacher": teacher}.items():
+        for measure, interval in own.get(INTENTS, {}).get("intervals", {}).items():
+            lines[f"{part} {measure}{note}{whose}"] = described(
+                interval, INTENT, bound * (not whose)
+            )
     return lines
 
 
 def table(scores: dict[str, Any], target: Target) -> list[str]:
-    return aligned(headline(scores, target))
+    confusions = scores.get(INTENTS, {}).get("confusions", ())
+    return aligned(headline(scores, target)) + confusion_lines(confusions)
 
 
 def aligned(lines: dict[str, str]) -> list[str]:

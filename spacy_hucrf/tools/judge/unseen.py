@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span
 
 from ...corpus.copies import copied
 from ...corpus.known import KnownText
-from ...corpus.labelled.report import label_counts
+from ...corpus.labelled.report import has_labels
 from ...corpus.sentences import sentences
 from ...model.targets import Target
 
@@ -41,7 +41,7 @@ def unseen(held_out: Sequence[Doc], train: Sequence[Doc], target: Target) -> Uns
             for doc, own, flags in zip(held_out, by_doc, np.split(seen, edges), strict=True)
             if not flags.all()
         ]
-        if docs and label_counts(docs, target):
+        if docs and has_labels(docs, target):
             return Unseen(docs, len(spans), int(near.sum()), int(seen.sum()))
     return Unseen(list(held_out), len(spans), int(near.sum()), 0)
 
@@ -51,6 +51,4 @@ def _without(doc: Doc, spans: Iterable[Span], target: Target) -> Doc:
     hidden = np.zeros(len(doc), bool)
     for span in spans:
         hidden[span.start : span.end] = True
-    for ent in doc.ents:
-        hidden[ent.start : ent.end] = hidden[ent.start : ent.end].any()
     return target.forget(doc.copy(), hidden)

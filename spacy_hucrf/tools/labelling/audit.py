@@ -13,14 +13,18 @@ from ...corpus.labelled.places import Place
 from ...corpus.sentences import sentences
 from ...learning.recipe import Recipe
 from ...learning.scores.matching import as_records, listed, starting_in
+from ...model.intents import intent_of
+from ...model.predictor import Prediction
 from ...model.targets import ANNOTATED_LABELS, Mark
-from ...pipeline.gold import Gold, label_indices, read_reference
+from ...pipeline.gold import read_layers, states_of
+from ...pipeline.tagger import HucrfTagger
 from .. import models
 from ..judge.folds import Fold, Folds, pieces_for
 from .conflicts import Conflict, find_conflicts
 
 CONFLICT_WEIGHT = 2.0  # of a string's own odds against a label, beside the model's
 _CONFLICT_FLOOR = 0.1  # of a score, where the string's other label is at least twice as common
+AGREED = "The model agrees."
 _NOTHING = 1e-9
 
 
@@ -29,15 +33,32 @@ class Opinion(NamedTuple):
 
     given: np.ndarray  # the probability of each token's given state; 1 if it has none
     likelier: list[Mark]
+    given_intent: float  # the same, for the Doc's intent
+    likelier_intent: str | None
 
 
-def state_probabilities(fold: Fold, docs: Sequence[Doc]) -> Iterator[tuple[Doc, np.ndarray, Any]]:
-    """For each Doc: a tagged copy, its words' indices, and their marginals of shape (words, K)."""
+def tagged_copies(fold: Fold, docs: Sequence[Doc]) -> Iterator[tuple[Doc, Prediction]]:
     for example in models.before_tagging(fold.nlp, fold.tagger, docs):
         annotation = fold.tagger.predict([example.predicted])
         fold.tagger.set_annotations([example.predicted], annotation)
-        prediction = annotation.prediction
-        yield example.predicted, prediction.batch.origins, prediction.marginals()
+        yield example.predicted, annotation.prediction
+
+
+def _given_probabilities(doc: Doc, prediction: Prediction, tagger: HucrfTagger) -> np.ndarray:
+    """For each token, the least of its layers'. One counts where those above it are as given."""
+    scheme, batch, given = tagger.states.scheme, prediction.batch, np.ones(len(doc))
+    marked = doc.user_data.get(ANNOTATED_LABELS, scheme.labels)
+    others = np.isin(scheme.label_of, [i for i, x in enumerate(scheme.labels) if x not in marked])
+    words, counts = batch.origins, np.ones(batch.n_tokens, bool)
+    layers = prediction.layers if len(words) else []
+    for layer, gold in zip(layers, read_layers(doc, tagger.target, len(layers)), strict=False):
+        states = states_of(gold := gold.at(words), batch.bounds, scheme, tagger.states.label_ids)
+        marginals = layer.marginals(prediction.predictor.temperatures.labels)
+        marginals[:, 0] += marginals[:, others].sum(axis=1)
+        own = np.where(gold.known & counts, marginals[np.arange(len(words)), states], 1)
+        given[words] = np.minimum(given[words], own)
+        counts &= layer.path == states
+    return given
 
 
 class Audit:
@@ -48,21 +69,15 @@ class Audit:
     def add(self, fold: Fold) -> None:
         """If a Doc is held out several times, a label is as likely as any model finds it."""
         docs = [self._docs[i] for i in fold.held_out]
-        scheme, ids = fold.tagger.states.scheme, fold.tagger.states.label_ids
-        found = state_probabilities(fold, docs)
-        for i, doc, (tagged, words, marginals) in zip(fold.held_out, docs, found, strict=True):
-            given, marked = np.ones(len(doc)), doc.user_data.get(ANNOTATED_LABELS, scheme.labels)
-            if len(words):
-                gold = Gold(*(field[words] for field in read_reference(doc, self._target, None)))
-                labels = label_indices(gold.labels, ids)
-                states = scheme.states(labels, gold.begins) if scheme.spans else labels
-                others = [n for n, label in enumerate(scheme.labels) if label not in marked]
-                marginals[:, 0] += marginals[:, np.isin(scheme.label_of, others)].sum(axis=1)
-                given[words] = np.where(gold.known, marginals[np.arange(len(words)), states], 1)
-            if i in self._opinions:
-                given = np.maximum(given, self._opinions[i].given)
+        found = tagged_copies(fold, docs)
+        for i, doc, (tagged, prediction) in zip(fold.held_out, docs, found, strict=True):
+            given = _given_probabilities(doc, prediction, fold.tagger)
+            of_intent = tagged.cats.get(intent_of(doc) or "", 1.0)
+            if old := self._opinions.get(i):
+                given, of_intent = np.maximum(given, old.given), max(of_intent, old.given_intent)
+            marked = doc.user_data.get(ANNOTATED_LABELS, fold.tagger.labels)
             likelier = [x for x in self._target.marks(tagged) if x.label in marked]
-            self._opinions[i] = Opinion(given, likelier)
+            self._opinions[i] = Opinion(given, likelier, of_intent, intent_of(tagged))
 
     def records(self, place_of: Callable[[int, Span], Place | None]) -> list[dict[str, Any]]:
         """Every sentence, most suspect first.
@@ -72,8 +87,9 @@ class Audit:
         ranked: list[tuple[float, int, dict[str, Any]]] = []
         found = find_conflicts([*self._docs, *self._extra], self._target)
         for i, conflicts in enumerate(found[: len(self._docs)]):
-            doc, (probabilities, likelier) = self._docs[i], self._opinions[i]
-            against = _log_odds(probabilities, conflicts)
+            doc, (probabilities, likelier, of_intent, guess) = self._docs[i], self._opinions[i]
+            against = _log_odds(np.minimum(probabilities, of_intent), conflicts)
+            intents = {"given": intent_of(doc), "likelier": guess}
             sides = {"given": self._target.marks(doc), "likelier": likelier}
             for span in sentences(doc):
                 worst, place = float(against[span.start : span.end].max()), place_of(i, span)
@@ -82,6 +98,7 @@ class Audit:
                     **(place.at(0) if place else {"file": None, "line": None}),
                     "score": round(1 / (1 + math.exp(-worst)), 6),
                     **{key: _within(span, own, place) for key, own in sides.items()},
+                    **({"intent": intents} if all(intents.values()) else {}),
                     "conflicts": [
                         {"text": doc[x.start : x.end].text, "label": x.label, "counts": x.counts}
                         for x in conflicts
@@ -148,7 +165,9 @@ def _reason(record: dict[str, Any]) -> str:
     if given != likelier:
         ours = listed(x for x in given if x not in likelier)
         said.append(f"Given {ours}; likelier {listed(x for x in likelier if x not in given)}.")
+    if len({*(intent := record.get("intent", {})).values()}) > 1:
+        said.append(f"Given the intent {intent['given']}; likelier {intent['likelier']}.")
     for conflict in record["conflicts"]:
         counts = ", ".join(f"{label} {n:,}" for label, n in conflict["counts"].most_common())
         said.append(f"{conflict['text']!r} is labelled in several ways: {counts}.")
-    return " ".join(dict.fromkeys(said)) or "The model agrees."
+    return " ".join(dict.fromkeys(said)) or AGREED

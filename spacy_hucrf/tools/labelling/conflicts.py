@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ...model.targets import ANNOTATED_LABELS, ENTS, Target
+from ...model.targets import ANNOTATED_LABELS, Target
 from ...pipeline.gold import read_reference
 
 OUTSIDE = "O"
@@ -29,7 +29,7 @@ class Conflict(NamedTuple):
 
 def find_conflicts(docs: Sequence[Doc], target: Target) -> list[list[Conflict]]:
     """For each Doc."""
-    found = list(_entities(docs) if target.spans else _tags(docs, target))
+    found = list(_entities(docs, target) if target.spans else _tags(docs, target))
     counts: dict[tuple[int, ...], Counter[str]] = defaultdict(Counter)
     for string, *_, label in found:
         counts[string][label] += 1
@@ -41,31 +41,34 @@ def find_conflicts(docs: Sequence[Doc], target: Target) -> list[list[Conflict]]:
     return conflicts
 
 
-def _entities(docs: Sequence[Doc]) -> Iterator[Occurrence]:
+def _entities(docs: Sequence[Doc], target: Target) -> Iterator[Occurrence]:
     """Each entity, and each place at which an entity's words are all outside."""
-    golds = [read_reference(doc, ENTS, None) for doc in docs]
+    golds = [read_reference(doc, target) for doc in docs]
     strings: dict[tuple[int, ...], set[str]] = defaultdict(set)  # and their labels
     lengths: dict[int, set[int]] = defaultdict(set)  # by first word
     for i, (doc, gold) in enumerate(zip(docs, golds, strict=True)):
-        for ent in doc.ents:
-            strings[string := tuple(gold.words[ent.start : ent.end].tolist())].add(ent.label_)
+        labels: dict[tuple[int, int], set[str]] = defaultdict(set)  # one span may have several
+        for _, _, label, start, end in target.runs(doc):
+            labels[start, end].add(doc.vocab.strings[label])
+        for (start, end), own in labels.items():
+            strings[string := tuple(gold.words[start:end].tolist())].update(own)
             lengths[string[0]].add(len(string))
-            yield string, i, ent.start, ent.end, ent.label_
+            yield string, i, start, end, "+".join(sorted(own))
     for i, gold in enumerate(golds):
         words = (gold.words * (gold.known & (gold.labels == 0))).tolist()
         marked = docs[i].user_data.get(ANNOTATED_LABELS)
         for start, word in enumerate(words):
             for length in lengths.get(word, ()):
                 string = tuple(words[start : start + length])
-                labels = strings.get(string) if len(string) == length else None
-                if labels and (marked is None or labels.intersection(marked)):
+                known = strings.get(string) if len(string) == length else None
+                if known and (marked is None or known.intersection(marked)):
                     yield string, i, start, start + length, OUTSIDE
 
 
 def _tags(docs: Sequence[Doc], target: Target) -> Iterator[Occurrence]:
     """Many words rightly have several tags, so each counts together with its two neighbours."""
     for i, doc in enumerate(docs):
-        gold = read_reference(doc, target, None)
+        gold = read_reference(doc, target)
         words = [0, *gold.words.tolist(), 0]
         for at, label in enumerate(gold.labels.tolist()):
             if label:

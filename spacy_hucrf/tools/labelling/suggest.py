@@ -20,6 +20,7 @@ from ...corpus import junk
 from ...corpus.raw import Record, read_docs
 from ...corpus.sentences import sentences
 from ...learning.teach.run import GOLD
+from ...model.intents import intent_of
 from ...pipeline import confidence
 from ..bulk.tagging import Tagged, Tagging, batches
 from .pool import MAX_TOKENS, NEAR, Candidate, Pool, likeness_key, word_pairs
@@ -116,14 +117,19 @@ def _confidences(doc: Doc, name: str) -> confidence.Confidences:
 
 
 def doubts_of(doc: Doc, name: str) -> np.ndarray:
-    """For each token. An entity's tokens share one, or long names would crowd the list."""
+    """For each token. An entity's tokens share one, or long names would crowd the list.
+
+    So do all the tokens the intent's.
+    """
     own = _confidences(doc, name)
     doubts = 1 - own.tokens
-    if len(own.spans) < len(doc):
-        found = (part.tolist() for part in (own.starts, own.ends, own.spans))
-        for start, end, whole in zip(*found, strict=True):
-            doubts[start:end] = (1 - whole) / (end - start)
-    return doubts
+    if len(own.spans) != len(doc) or (own.ends - own.starts > 1).any():
+        found = list(zip(*(x.tolist() for x in (own.starts, own.ends, own.spans)), strict=True))
+        for start, end, _ in found:
+            doubts[start:end] = 0
+        for start, end, whole in found:
+            doubts[start:end] += (1 - whole) / (end - start)
+    return doubts + (1 - max(doc.cats.values(), default=1)) / max(len(doc), 1)
 
 
 def varied(candidates: list[Candidate], done: Done) -> Iterator[tuple[float, Candidate]]:
@@ -146,10 +152,12 @@ def varied(candidates: list[Candidate], done: Done) -> Iterator[tuple[float, Can
 def _reason(doc: Doc, name: str) -> str:
     confidences = _confidences(doc, name).tokens
     worst = [i for i in np.argsort(confidences)[:3].tolist() if confidences[i] < 1 - _DOUBTED]
-    if not worst:
+    doubted = [f"{doc[i].text!r} ({confidences[i]:.0%})" for i in sorted(worst)]
+    if (intent := intent_of(doc)) and doc.cats[intent] < 1 - _DOUBTED:
+        doubted.append(f"the intent {intent} ({doc.cats[intent]:.0%})")
+    if not doubted:
         return "The model is fairly sure of this sentence, but of no other less."
-    listed = ", ".join(f"{doc[i].text!r} ({confidences[i]:.0%})" for i in sorted(worst))
-    return f"The model is unsure of {listed}."
+    return f"The model is unsure of {', '.join(doubted)}."
 
 
 def training_files(nlp: Language) -> list[Path]:

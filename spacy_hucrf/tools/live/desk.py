@@ -9,14 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from ...base.errors import HucrfError
-from ...corpus.labelled.answers import ACCEPT, IGNORE, answer_record, marks_in, span_record
+from ...corpus.labelled.answers import (
+    ACCEPT,
+    IGNORE,
+    answer_record,
+    intent_in,
+    marks_in,
+    span_record,
+)
 from ...corpus.labelled.source import ANNOTATED_KEY, Record
 from ...model.targets import Mark
 from . import judge
 from .finder import Finder, pattern_for
 from .labels import checked_name
 from .learner import Learner
-from .store import Answer, Saved, Store
+from .store import INTENTS, LABELS, Answer, Store
 from .stream import DRAWN, Stream
 from .texts import Excerpt, Texts
 from .worker import Worker
@@ -76,7 +83,7 @@ class Desk:
         is_taught = (
             self._stream.guesser.tagger.frozen_layers and not self._workers["teaching"].fault
         )
-        if not (self.learner.teacher and is_taught and _has_marks(saved)):
+        if not (self.learner.teacher and is_taught and saved.has_marks):
             self._stream.guess_with(model)
         self._stream.worker.wake()
 
@@ -112,10 +119,14 @@ class Desk:
         saved = self.store.saved
         accepted = [x.record for x in saved.answers.values() if x.record["answer"] == ACCEPT]
         counts = Counter(span["label"] for record in accepted for span in marks_in(record))
+        intents = Counter(map(intent_in, accepted))
         return {
             "file": str(self.store.path),
             "labels": [{"name": name, "marks": counts[name]} for name in saved.labels.names],
             "former": saved.labels.former,
+            "intents": [{"name": name, "marks": intents[name]} for name in saved.intents.names],
+            "formerIntents": saved.intents.former,
+            "nests": self.learner.target.nests,
             "accepted": len(accepted),
             "skipped": len(saved.answers) - len(accepted),
             "revision": saved.revision,
@@ -152,7 +163,7 @@ class Desk:
     def tried(self, text: str) -> dict[str, Any]:
         if len(text) > MAX_TYPED:
             raise HucrfError(f"Try at most {MAX_TYPED:,} characters. `hucrf tag` takes more.")
-        return {"text": text, "marks": self._guesses(text)}
+        return dict(zip(("marks", "intent"), self._guesses(text), strict=True), text=text)
 
     # Passages
 
@@ -200,9 +211,11 @@ class Desk:
         """With its answer, and guesses for the labels that it is not answered for."""
         passage, answer = self._passage(key), self.store.saved.answers.get(key)
         shown, text = _described(key, passage, answer), passage.text
-        guesses = [x for x in self._guesses(text) if x["label"] not in shown["labels"]]
-        marks = shown["marks"]
-        apart = [x for x in guesses if not any(_overlap(x, mark) for mark in marks)]
+        (guesses, intent), marks = self._guesses(text), shown["marks"]
+        shown |= {"intent": shown["intent"] or intent, "guessed": not shown["intent"]}
+        guesses = [x for x in guesses if x["label"] not in shown["labels"]]
+        clash = _same_words if self.learner.target.nests else _overlap
+        apart = [x for x in guesses if not any(clash(x, mark) for mark in marks)]
         doc = self.learner.nlp.make_doc(text)
         cuts = {at for mark in (*marks, *apart) for at in (mark["start"], mark["end"])}
         cuts |= {at for token in doc for at in (token.idx, token.idx + len(token))}
@@ -210,9 +223,11 @@ class Desk:
         before, after = self.texts.around(passage)
         return shown | {"marks": marks + apart, "tokens": tokens, "before": before, "after": after}
 
-    def _guesses(self, text: str) -> list[Record]:
-        named = self._named(self._stream.guesses(text))
-        return [span_record(text, *mark) | {"guess": True} for mark in named]
+    def _guesses(self, text: str) -> tuple[list[Record], str]:
+        """The marks, and the intent."""
+        marks, intent = self._stream.guesses(text)
+        spans = [span_record(text, *mark) | {"guess": True} for mark in self._named(marks)]
+        return spans, self.store.saved.intents.now(intent)
 
     def _named(self, marks: Iterable[Mark]) -> list[Mark]:
         """With their labels as they now are."""
@@ -222,22 +237,31 @@ class Desk:
     # Changes. Each is on disk when it returns.
 
     def answer(
-        self, key: str, marks: Sequence[Mark] | None, labels: Sequence[str], base: str | None
+        self,
+        key: str,
+        marks: Sequence[Mark] | None,
+        labels: Sequence[str],
+        base: str | None,
+        intent: str = "",
     ) -> str | None:
         """marks: None to skip it. labels: those that the user had. base: as `Store.put` takes it"""
-        passage, spans = self._passage(key), sorted(marks or ())
+        passage, spans = self._passage(key), sorted({*(marks or ())})
         text = passage.text
         edges = [0, *(at for mark in spans for at in mark[:2]), len(text)]
-        if edges != sorted(edges) or not all(text[a:b].strip() for a, b, _ in spans):
+        on_words = all(0 <= a < b <= len(text) and text[a:b].strip() for a, b, _ in spans)
+        if not (on_words and (self.learner.target.nests or edges == sorted(edges))):
             raise HucrfError("The marks must lie on words of the passage, and not overlap.")
         with self._lock:
             self.store.refresh()
             now = self.store.saved.labels.now
             had = [*dict.fromkeys(filter(None, map(now, [*labels, *(x.label for x in spans)])))]
-            if marks is not None and not had:
-                raise HucrfError("Add a label first.")
+            intent = "" if marks is None else self.store.saved.intents.now(intent)
+            if marks is not None and not (had or intent):
+                raise HucrfError("Add a label first, or choose an intent.")
             records = [span_record(text, *mark) for mark in self._named(spans)]
-            record = answer_record(*passage, had, records, IGNORE if marks is None else ACCEPT)
+            record = answer_record(
+                *passage, had, records, IGNORE if marks is None else ACCEPT, intent
+            )
             version = self.store.put(key, record, base)
             self._pass_over(x.record["text"] for x in self.store.saved.answers.values())
         self._changed()
@@ -251,18 +275,15 @@ class Desk:
             self._given.append(key)
         self._changed()
 
-    def change_label(self, old: str, new: str | None) -> None:
+    def change_label(self, old: str, new: str | None, kind: str = LABELS) -> None:
         """Rename one. With no old name, add one, and with None for the new, remove it."""
+        if kind == INTENTS:
+            self.learner.check_intents()
         with self._lock:
             self.store.refresh()
-            self.store.change_label(
-                old, checked_name(new or "") if new is not None or not old else ""
-            )
+            name = checked_name(new or "") if new is not None or not old else ""
+            self.store.change_label(old, name, kind)
         self._changed()
-
-
-def _has_marks(saved: Saved) -> bool:
-    return any(marks_in(answer.record) for answer in saved.answers.values())
 
 
 def _described(key: str, passage: Excerpt, answer: Answer | None) -> dict[str, Any]:
@@ -280,8 +301,13 @@ def _described(key: str, passage: Excerpt, answer: Answer | None) -> dict[str, A
         "version": answer and answer.version,
         "skipped": bool(answer) and not is_accepted,
         "marks": marks_in(record) if is_accepted else [],
+        "intent": intent_in(record) if answer else "",
         "labels": record[ANNOTATED_KEY] if is_whole else [],
     }
+
+
+def _same_words(a: Record, b: Record) -> bool:
+    return (a["start"], a["end"]) == (b["start"], b["end"])
 
 
 def _overlap(a: Record, b: Record) -> bool:

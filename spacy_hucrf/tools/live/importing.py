@@ -8,27 +8,32 @@ from spacy.language import Language
 from ...base import progress
 from ...corpus.decoding import is_text
 from ...corpus.labelled import read_labelled
-from ...corpus.labelled.answers import IGNORE, answer_record, is_answer, records_of
+from ...corpus.labelled.answers import IGNORE, answer_record, intent_in, is_answer, records_of
 from ...corpus.labelled.report import label_counts
 from ...corpus.labelled.source import ANNOTATED_KEY, Record
-from ...model.targets import ENTS
 
 _LEAST_RUN, _BY_CHANCE = 3, 0.05
 
 
-def imported(path: Path, values: dict[int, Any], nlp: Language) -> list[tuple[int, Record]]:
+def imported(
+    path: Path, values: dict[int, Any], nlp: Language, target: str
+) -> list[tuple[int, Record]]:
     """Each with its line. values: the file's JSON, by line. Any answers in it are left out."""
-    labelled = read_labelled(path, ENTS, nlp)
+    labelled = read_labelled(path, target, nlp)
     given = {line: x for line, x in values.items() if isinstance(x, dict)}
     read = zip(labelled.docs, (place.lines[0] for place in labelled.places), strict=True)
     docs = [(doc, line) for doc, line in read if not is_answer(given.get(line))]
-    marked = sorted(label_counts([doc for doc, _ in docs], ENTS))
+    marked = sorted(label_counts([doc for doc, _ in docs], labelled.target))
     found: list[tuple[int, Record]] = []
     for doc, line in docs:
         own = given.get(line, {})
         labels = own.get(ANNOTATED_KEY) or marked
-        found += [(line, x) for x in records_of(doc, _fields(own, doc.text), labels)]
-    is_empty = [not (x["spans"] or "answer" in given.get(line, {})) for line, x in found]
+        found += [
+            (line, x) for x in records_of(doc, _fields(own, doc.text), labels, labelled.target)
+        ]
+    is_empty = [
+        not (x["spans"] or intent_in(x) or "answer" in given.get(line, {})) for line, x in found
+    ]
     if n := _unreached(is_empty):
         progress.say(
             f"The last {n:,} texts in {path} have no marks, from line {found[-n][0]} on. They are "

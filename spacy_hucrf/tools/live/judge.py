@@ -6,12 +6,12 @@ from spacy.tokens import Doc
 
 from ...corpus.labelled import Labelled
 from ...corpus.labelled.places import Place
-from ...corpus.labelled.report import Report, label_counts
+from ...corpus.labelled.report import Report, has_labels
 from ...learning.recipe import Recipe
 from ...model.targets import ENTS
 from ..judge.curve import LearningCurve, verdict
 from ..judge.folds import Folds, can_fold
-from ..labelling.audit import audit
+from ..labelling.audit import AGREED, audit
 
 LEAST = 10  # passages, for either
 _FOLDS = 3
@@ -19,7 +19,7 @@ _SUSPECT = 0.5
 
 
 def _is_enough(docs: list[Doc]) -> bool:
-    return len(docs) >= LEAST and bool(label_counts(docs, ENTS)) and can_fold(docs)
+    return len(docs) >= LEAST and has_labels(docs, ENTS) and can_fold(docs)
 
 
 def curve(recipe: Recipe, drawn: list[Doc], chosen: list[Doc]) -> dict[str, Any] | None:
@@ -29,7 +29,8 @@ def curve(recipe: Recipe, drawn: list[Doc], chosen: list[Doc]) -> dict[str, Any]
     found = LearningCurve(folds := Folds(recipe, drawn, _FOLDS, 0, chosen))
     for fold in folds:
         found.add(fold)
-    return (result := found.result()) | {"verdict": verdict(result), "drawn": len(drawn)}
+    result, measure = found.result(), folds.scored.measure.capitalize()
+    return result | {"verdict": verdict(result), "drawn": len(drawn), "measure": measure}
 
 
 def suspects(recipe: Recipe, docs: dict[str, Doc]) -> dict[str, str]:
@@ -39,8 +40,6 @@ def suspects(recipe: Recipe, docs: dict[str, Doc]) -> dict[str, str]:
     labelled = Labelled(own, Report(""), [Place(key, "line", [1]) for key in docs])
     found: dict[str, str] = {}
     for record in audit(recipe, labelled, _FOLDS, repeats=1):
-        if record["score"] >= _SUSPECT and (
-            record["given"] != record["likelier"] or record["conflicts"]
-        ):
+        if record["score"] >= _SUSPECT and record["reason"] != AGREED:
             found.setdefault(record["file"], record["reason"])
     return found

@@ -13,16 +13,17 @@ from spacy.tokens import Doc
 from ...base.configs import save_config
 from ...base.errors import HucrfError
 from ...corpus.labelled.answers import doc_of
-from ...corpus.labelled.report import label_counts
+from ...corpus.labelled.report import has_labels
 from ...corpus.labelled.source import ANNOTATED_KEY
 from ...corpus.language import blank
 from ...learning.recipe import Recipe
 from ...learning.stages import Stages
 from ...learning.training import tagger_of
-from ...model.predictor import USUAL_TEMPERATURE
+from ...model.intents import intent_of
+from ...model.predictor import USUAL_TEMPERATURES
 from ...model.rules.matcher import Rules
 from ...model.rules.rule import Rule
-from ...model.targets import ENTS, Mark
+from ...model.targets import ENTS, SPANS, Mark, Target
 from ...model.text.absent import takes_text
 from ...pipeline.needs import given_annotation
 from ...pipeline.rules import overruled
@@ -36,6 +37,11 @@ from .store import Saved
 _PLAIN, _OVER_LAYERS = (3, 60_000), (3, 45_000)
 
 
+class Guess(NamedTuple):
+    marks: list[Mark]
+    intent: str
+
+
 class Model(NamedTuple):
     """revision: of the answers that it has learned from"""
 
@@ -47,8 +53,8 @@ class Model(NamedTuple):
     def docs(self, texts: Sequence[str]) -> list[Doc]:
         return list(self.nlp.pipe(texts, disable=models.names_from(self.nlp, self.tagger)[1:]))
 
-    def marks(self, texts: Sequence[str]) -> list[list[Mark]]:
-        return list(map(ENTS.marks, self.docs(texts)))
+    def guesses(self, texts: Sequence[str]) -> list[Guess]:
+        return [Guess(self.tagger.target.marks(x), intent_of(x) or "") for x in self.docs(texts)]
 
 
 class Learner:
@@ -61,13 +67,26 @@ class Learner:
             self.given, lang = Model(nlp, tagger, 0, True), str(nlp.lang)
         self.nlp = self.given.nlp if self.given else blank(lang)
         self.lang, self.teacher = lang, teacher
-        self._preset = Recipe.from_preset("", ENTS, lang)
-        self._plain = replace(self._preset, epochs=_PLAIN[0], min_tokens=_PLAIN[1])
+        self._aim(SPANS if self.given and tagger.target.nests else ENTS)
         self._resumed = self.given and self._plain.resuming(model, nlp, tagger.name)
         self.rules: list[Rule] = []
         self._compiled: tuple[Labels, Rules | None] | None = None
         self._docs: dict[tuple[bytes, tuple[str, ...]], Doc | None] = {}
         self._lock = threading.Lock()
+
+    def _aim(self, target: Target) -> None:
+        self.target, self._preset = target, Recipe.from_preset("", target, self.lang)
+        self._plain = replace(self._preset, epochs=_PLAIN[0], min_tokens=_PLAIN[1])
+
+    def nest(self) -> None:
+        """Let marks overlap. Call it before any training."""
+        if self.given and not self.target.nests:
+            raise HucrfError("Marks are to overlap, and those of --model cannot. Leave it out.")
+        self._aim(SPANS)
+
+    def check_intents(self) -> None:
+        if self.given and not self.given.tagger.learns_intents:
+            raise HucrfError("The model that you gave cannot learn intents. Start without --model.")
 
     def docs(self, saved: Saved) -> dict[str, Doc]:
         """Of the answers that say something."""
@@ -75,9 +94,9 @@ class Learner:
         with self._lock:
             for key, answer in saved.answers.items():
                 if (own := (answer.line, names)) not in self._docs:
-                    self._docs[own] = doc_of(answer.record, self.nlp, names)
+                    self._docs[own] = doc_of(answer.record, self.nlp, names, self.target)
                 kept[own] = doc = self._docs[own]
-                if doc and answer.record[ANNOTATED_KEY]:
+                if doc and (answer.record[ANNOTATED_KEY] or doc.cats):
                     found[key] = doc
             self._docs = kept
         return found
@@ -97,12 +116,12 @@ class Learner:
     def train(self, saved: Saved, over_layers: bool = False) -> Model | None:
         """None until something is marked."""
         docs = list(self.docs(saved).values())
-        if not label_counts(docs, ENTS):
+        if not has_labels(docs, self.target):
             return None
         recipe = self._resumed if self._resumed and not over_layers else self.recipe(over_layers)
         model = _model(recipe.fit(docs), saved.revision, True)
         if recipe is not self._resumed:
-            model.tagger.crf.temperature = USUAL_TEMPERATURE
+            model.tagger.crf.temperatures = USUAL_TEMPERATURES
         return self._with_rules(model, saved.labels, docs)
 
     def named_rules(self, labels: Labels) -> list[Rule]:
@@ -137,7 +156,11 @@ def _model(nlp: Language, revision: int, is_trained: bool) -> Model:
 
 def _loaded(model: str, code: Path | None, name: str) -> tuple[Language, HucrfTagger]:
     nlp, tagger = models.load(model, code, name)
-    if tagger.target != ENTS or tagger.spans_key or given_annotation(nlp) or not takes_text(nlp):
+    if (
+        not (tagger.target.spans and tagger.target.sets_tokens)
+        or given_annotation(nlp)
+        or not takes_text(nlp)
+    ):
         raise HucrfError(
             f"The page marks entities in plain text, and {model} does not. Give --model one that "
             "takes text and sets doc.ents, or leave it out."

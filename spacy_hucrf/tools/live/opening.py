@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...base import progress
+from ...base.checks import one_of
 from ...base.errors import HucrfError, HucrfWarning
 from ...base.extras import require
 from ...base.inputs import refuse_overlap
+from ...corpus.labelled.read import AUTO
 from ...corpus.raw import Input
 from ...corpus.rules import read_rules
 from ...model.hub.model import PREFIX
+from ...model.targets import ENTS, SPANS
 from .desk import Desk
 from .labels import checked_name
 from .learner import Learner
-from .store import Store, locked
+from .store import INTENTS, Store, locked
 from .texts import Texts
 
 
@@ -32,6 +35,8 @@ class Start(NamedTuple):
     split_lines: bool = False
     code: Path | None = None
     component: str = ""
+    intents: str = ""
+    target: str = AUTO
 
 
 def _check_answers(path: Path, inputs: list[Path]) -> None:
@@ -63,14 +68,25 @@ def _check_teacher(name: str) -> None:
 
 @contextmanager
 def open_desk(start: Start) -> Iterator[Desk]:
-    names = [checked_name(name) for name in start.labels.split(",") if name.strip()]
+    names, intents = (
+        [checked_name(name) for name in own.split(",") if name.strip()]
+        for own in (start.labels, start.intents)
+    )
+    one_of([AUTO, ENTS, SPANS]).check("--target", start.target)
     _check_answers(start.answers, [*start.source.sources, *filter(None, [start.rules])])
     with locked(start.answers), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         if start.teacher:
             _check_teacher(start.teacher)
         learner = Learner(start.lang, start.teacher, start.model, start.code, start.component)
-        store = Store(start.answers, learner.nlp)
+        store = Store(start.answers, learner.nlp, SPANS if learner.target.nests else start.target)
+        if start.target == ENTS and (store.saved.overlaps or learner.target.nests):
+            raise HucrfError("Your answers or your model have marks that overlap. Drop --target.")
+        if start.target == SPANS or store.saved.overlaps:
+            learner.nest()
         store.include(names)
+        store.include([*intents, *(learner.given.tagger.intents if learner.given else ())], INTENTS)
+        if store.saved.intents.names:
+            learner.check_intents()
         if start.rules:
             learner.rules = read_rules(start.rules, store.saved.labels.names)
         store.include(rule.label for rule in learner.rules)

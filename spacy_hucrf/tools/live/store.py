@@ -9,16 +9,18 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 from spacy.language import Language
 
 from ...base.errors import HucrfError, advising
 from ...base.outputs import atomic
-from ...corpus.labelled.answers import LABEL_SET, is_answer, marks_in
+from ...corpus.labelled.answers import INTENT_KEY, LABEL_SET, intent_in, is_answer, marks_in
 from ...corpus.labelled.json_file import is_json
+from ...corpus.labelled.read import AUTO
 from ...corpus.labelled.source import ANNOTATED_KEY, Record, Source
+from ...model.nesting import in_layers
 from .importing import imported
 from .labels import Labels
 from .texts import Excerpt
@@ -26,6 +28,7 @@ from .texts import Excerpt
 _ESCAPED = re.compile(
     "[\x85\u2028\u2029\ud800-\udfff]"
 )  # some programs end a line at the first three
+LABELS, INTENTS = "labels", "intents"  # the two kinds of name, as fields of `Saved`
 _CURE = "If it is labelled data, `hucrf convert` has flags to read it. Else name a new file."
 
 
@@ -64,6 +67,17 @@ class Saved(NamedTuple):
     answers: dict[str, Answer]
     labels: Labels
     revision: int = 0
+    intents: Labels = Labels()
+
+    @property
+    def has_marks(self) -> bool:
+        """Or intents."""
+        return any(marks_in(x.record) or intent_in(x.record) for x in self.answers.values())
+
+    @property
+    def overlaps(self) -> bool:
+        marks = (marks_in(answer.record) for answer in self.answers.values())
+        return any(in_layers((x["start"], x["end"], x["label"]) for x in own)[1:] for own in marks)
 
 
 @contextmanager
@@ -86,10 +100,11 @@ class Store:
     """One thread at a time may change it.
 
     original: where a file that another tool wrote is to be copied, before it is first changed
+    target: as which such a file is read
     """
 
-    def __init__(self, path: Path, nlp: Language) -> None:
-        self.path, self._nlp = path, nlp
+    def __init__(self, path: Path, nlp: Language, target: str = AUTO) -> None:
+        self.path, self._nlp, self._target = path, nlp, target
         self.saved = Saved({}, Labels())
         self.original: Path | None = None
         self._stamp: tuple[int, ...] | None = None
@@ -109,11 +124,18 @@ class Store:
         labels = Labels.from_record(sets[0]) if sets else self.saved.labels
         listed = (x for r in records for x in (*r[ANNOTATED_KEY], *_marked(r)))
         labels = labels._replace(names=tuple(dict.fromkeys([*labels.names, *listed])))
+        intents = (
+            Labels.from_record(sets[0].get(INTENTS))
+            if sets and type(sets[0]) is dict
+            else self.saved.intents
+        )
+        used = filter(None, map(intent_in, records))
+        intents = intents._replace(names=tuple(dict.fromkeys([*intents.names, *used])))
         answers: dict[str, Answer] = {}
         for answer in map(Answer.of, records):
             key = answer.passage.key
             answers[f"{key}-{len(answers)}" if key in answers else key] = answer
-        self.saved, self._stamp = Saved(answers, labels, self.saved.revision + 1), stamp
+        self.saved, self._stamp = Saved(answers, labels, self.saved.revision + 1, intents), stamp
 
     def _read(self) -> list[Record]:
         source = Source(self.path, encoding_flag="")
@@ -121,15 +143,17 @@ class Store:
         own = [(line, value) for line, value in values if is_answer(value)]
         if values and len(own) == len(values):
             return [record for _, record in own]
-        own += imported(self.path, dict(values), self._nlp)
+        own += imported(self.path, dict(values), self._nlp, self._target)
         names = (f"{self.path.stem}.original{n or ''}{self.path.suffix}" for n in count())
         self.original = next(x for x in map(self.path.with_name, names) if not x.exists())
         return [record for _, record in sorted(own, key=lambda pair: pair[0])]
 
-    def _write(self, answers: dict[str, Answer], labels: Labels) -> None:
-        lines = [answer.line for answer in answers.values()]
-        if first := next(iter(answers.values()), None):
-            lines[0] = Answer.of({LABEL_SET: labels._asdict()} | first.record).line
+    def _write(self, **changes: Any) -> None:
+        saved = self.saved._replace(revision=self.saved.revision + 1, **changes)
+        lines = [answer.line for answer in saved.answers.values()]
+        if first := next(iter(saved.answers.values()), None):
+            intents = {INTENTS: saved.intents._asdict()} if any(saved.intents) else {}
+            lines[0] = Answer.of({LABEL_SET: saved.labels._asdict() | intents} | first.record).line
         try:
             if self.original and self.path.exists():
                 with atomic(self.original) as draft:
@@ -142,11 +166,11 @@ class Store:
                 f"Cannot write {self.path}: {error.strerror or error}. Earlier answers are safe. "
                 "Make room on the disk or check the folder's permissions, and try again."
             ) from None
-        self.saved, self._stamp = Saved(answers, labels, self.saved.revision + 1), self._stamp_now()
+        self.saved, self._stamp = saved, self._stamp_now()
 
-    def include(self, names: Iterable[str]) -> None:
+    def include(self, names: Iterable[str], kind: str = LABELS) -> None:
         """Labels from elsewhere. They are saved with the next change."""
-        self.saved = self.saved._replace(labels=self.saved.labels.including(names))
+        self.saved = self.saved._replace(**{kind: getattr(self.saved, kind).including(names)})
 
     def put(self, key: str, record: Record | None, base: str | None) -> str | None:
         """Add or replace an answer, or with None take it back. Returns its version.
@@ -157,19 +181,21 @@ class Store:
         if old and old.version != base and _said(old.record) != (record and _said(record)):
             raise Conflict(old.version)
         if record:
+            kept = {k: x for k, x in old.record.items() if k != INTENT_KEY} if old else {}
             stamp = {"updated": datetime.now(UTC).isoformat()}
-            answers[key] = Answer.of(stamp | (old.record if old else {}) | record | stamp)
+            answers[key] = Answer.of(stamp | kept | record | stamp)
         else:
             answers.pop(key, None)
-        self._write(answers, self.saved.labels)
+        self._write(answers=answers)
         return answers[key].version if record else None
 
-    def change_label(self, old: str, new: str) -> None:
+    def change_label(self, old: str, new: str, kind: str = LABELS) -> None:
         """As `Labels.changed`. The marks of a label that is removed go with it."""
-        labels, answers = self.saved.labels.changed(old, new), self.saved.answers
+        names, answers = getattr(self.saved, kind).changed(old, new), self.saved.answers
         if old:
-            answers = {key: Answer.of(_renamed(x.record, old, new)) for key, x in answers.items()}
-        self._write(answers, labels)
+            renamed = _renamed if kind == LABELS else _with_intent_renamed
+            answers = {key: Answer.of(renamed(x.record, old, new)) for key, x in answers.items()}
+        self._write(answers=answers, **{kind: names})
 
 
 def _marked(record: Record) -> Iterator[str]:
@@ -177,7 +203,11 @@ def _marked(record: Record) -> Iterator[str]:
 
 
 def _said(record: Record) -> Sequence[object]:
-    return record["answer"], record["spans"]
+    return record["answer"], record["spans"], intent_in(record)
+
+
+def _with_intent_renamed(record: Record, old: str, new: str) -> Record:
+    return record | {INTENT_KEY: new or None} if record.get(INTENT_KEY) == old else record
 
 
 def _renamed(record: Record, old: str, new: str) -> Record:

@@ -3,9 +3,8 @@
 import threading
 from collections import deque
 
-from ...model.targets import Mark
 from .finder import Finder
-from .learner import Model
+from .learner import Guess, Model
 from .texts import Excerpt
 from .worker import Worker
 
@@ -20,7 +19,7 @@ class Stream:
     def __init__(self, finder: Finder, first: Model) -> None:
         self._finder, self.chooser, self.guesser = finder, first, first
         self._chosen, self._drawn = deque[Excerpt](), deque[Excerpt]()
-        self._guesses: dict[str, list[Mark]] = {}
+        self._guesses: dict[str, Guess] = {}
         self._guessing, self._n_given = threading.Lock(), 0
         self.is_spent = False
         self.worker = Worker(self._fill)
@@ -37,13 +36,13 @@ class Stream:
                     return passage
         return None
 
-    def guesses(self, text: str) -> list[Mark]:
+    def guesses(self, text: str) -> Guess:
         ready = self._guesses.get(text)
-        return self.guesser.marks([text])[0] if ready is None else ready
+        return self.guesser.guesses([text])[0] if ready is None else ready
 
     def guess_with(self, model: Model) -> None:
         with self._guessing:
-            self._guesses = _marks(model, [*self._chosen.copy(), *self._drawn.copy()])
+            self._guesses = _guesses(model, [*self._chosen.copy(), *self._drawn.copy()])
             self.guesser = model
 
     def _fill(self) -> None:
@@ -53,11 +52,11 @@ class Stream:
             drawn = [x._replace(source=x.source | {DRAWN: True}) for x in found]
             self.is_spent = not (chosen or drawn)
         with self._guessing:
-            self._guesses |= _marks(self.guesser, [*chosen, *drawn])
+            self._guesses |= _guesses(self.guesser, [*chosen, *drawn])
             self._chosen = deque(chosen)
             self._drawn.extend(drawn)
 
 
-def _marks(model: Model, passages: list[Excerpt]) -> dict[str, list[Mark]]:
+def _guesses(model: Model, passages: list[Excerpt]) -> dict[str, Guess]:
     texts = [passage.text for passage in passages]
-    return dict(zip(texts, model.marks(texts), strict=True))
+    return dict(zip(texts, model.guesses(texts), strict=True))

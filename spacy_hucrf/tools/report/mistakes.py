@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ...corpus.sentences import sentences
-from ...learning.scores.matching import judged, overlapping, starting_in
+from ...learning.scores.matching import Overlaps, judged, starting_in
 from ...model.targets import Mark, Target
 
 MAX_PASSAGE = 60  # tokens; a longer sentence is shown in pieces
@@ -57,17 +57,18 @@ class Mistakes:
 def _confusions(
     doc: Doc, gold: list[Mark], predicted: list[Mark]
 ) -> Iterator[tuple[Mark, Confusion]]:
-    """Each gold mark that was missed, then each prediction that touches no gold mark."""
-    for mark in gold:
-        rivals = overlapping(predicted, mark.start, mark.end)
-        if not rivals:
+    """Each gold mark that was missed, then each prediction that touches none of those."""
+    missed, wrong = (sorted({*a} - {*b}) for a, b in ((gold, predicted), (predicted, gold)))
+    near_wrong, near_missed = Overlaps(wrong), Overlaps(missed)
+    for mark in missed:
+        if not (rivals := near_wrong(mark.start, mark.end)):
             yield mark, Confusion(mark.label, None)
-        elif mark not in rivals:
+        else:
             rival = max(rivals, key=partial(_n_shared_tokens, doc, mark))
             same_tokens = (rival.start, rival.end) == (mark.start, mark.end)
             yield mark, Confusion(mark.label, rival.label, same_tokens)
-    for mark in predicted:
-        if not overlapping(gold, mark.start, mark.end):
+    for mark in wrong:
+        if not near_missed(mark.start, mark.end):
             yield mark, Confusion(None, mark.label)
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-from markupsafe import Markup, escape
-from spacy import displacy
+from markupsafe import Markup
 from spacy.language import Language
 from spacy.training import Example
 
@@ -18,11 +17,14 @@ from ...learning.scores.intervals import Score
 from ...learning.scores.matching import as_records
 from ...learning.scores.tally import Tally
 from ...model.credits import describe_credits
+from ...model.intents import INTENT
 from ...model.targets import Mark, Target
+from ..drawing import drawn
 from ..judge.curve import verdict
+from ..judge.intents import measures
 from ..labelling.audit import where
 from ..models import is_synthetic
-from .mistakes import Mistakes, Passage
+from .mistakes import Confusion, Mistakes, Passage
 
 CONFUSIONS, PASSAGES, CLUSTERS, MEMBERS, WORDS = 20, 15, 100, 10, 10  # the most shown
 _RIGHT, _MISSED, _WRONG = "#e4e7eb", "#ffe9a8", "#ffc9c2"
@@ -47,6 +49,25 @@ class Run(NamedTuple):
     rules: Sequence[str] = ()  # lines on them
 
 
+class _Kind(NamedTuple):
+    """The tables of the labels, or of the intents."""
+
+    name: str
+    labels: list[tuple[str, Score, Score, Score]]
+    n_mistakes: int
+    confusions: list[tuple[Confusion, int, list[str]]]
+
+    @classmethod
+    def of(cls, name: str, tally: Tally, mistakes: Mistakes) -> "_Kind":
+        labels = [(x, tally.precision(x), tally.recall(x), tally.score(x)) for x in tally.labels]
+        confusions = [
+            (confusion, count, [text for text, _ in mistakes.examples[confusion].most_common(3)])
+            for confusion, count in mistakes.confusions.most_common(CONFUSIONS)
+        ]
+        labels.sort(key=lambda row: -row[-1].support)
+        return cls(name, labels, mistakes.confusions.total(), confusions)
+
+
 def write_report(
     out: Path,
     nlp: Language,
@@ -60,9 +81,15 @@ def write_report(
 ) -> None:
     """`examples` are what `data` names, tagged."""
     curve = run.checks.get("curve")
-    mistakes = Mistakes(examples, target)
-    tally = Tally(examples, target, run.checks.get("scores", {}).get("folds", 0))
-    labels = [(x, tally.precision(x), tally.recall(x), tally.score(x)) for x in tally.labels]
+    n_folds, mistakes = run.checks.get("scores", {}).get("folds", 0), Mistakes(examples, target)
+    of_intents = measures(examples, target)
+    has_slots = not of_intents or any(target.marks(example.reference) for example in examples)
+    kinds = [_Kind.of("labels", Tally(examples, target, n_folds), mistakes)] * has_slots
+    if of_intents:
+        kinds.append(
+            _Kind.of("intents", Tally(examples, INTENT, n_folds), Mistakes(examples, INTENT))
+        )
+    totals = {x.measure: Tally(examples, x, n_folds).score().describe(x) for x in of_intents}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -77,16 +104,13 @@ def write_report(
         growth=[(x["words"], Score(**x["score"])) for x in curve["points"]] if curve else [],
         verdict=curve and verdict(curve),
         suspects=[(where(x), x) for x in run.checks.get("suspects", ())],
-        entities=target.spans,
+        entities=target.spans and has_slots,
         synthetic=is_synthetic(nlp),
         borrowed=describe_credits(nlp.meta),
-        labels=sorted(labels, key=lambda row: -row[-1].support),
-        n_mistakes=mistakes.confusions.total(),
-        confusions=[
-            (confusion, count, [text for text, _ in mistakes.examples[confusion].most_common(3)])
-            for confusion, count in mistakes.confusions.most_common(CONFUSIONS)
-        ],
-        curves=_curves(run.log, target) if run.log else [],
+        kinds=kinds,
+        has_slots=has_slots,
+        totals=totals,
+        curves=_curves(run.log, "score" if of_intents else target.measure) if run.log else [],
         passages=[
             (
                 _draw(nlp, passage, passage.gold, passage.predicted, _MISSED, target),
@@ -101,7 +125,7 @@ def write_report(
         draft.write_text(page, "utf-8")
 
 
-def _curves(log: Path, target: Target) -> list[Curve]:
+def _curves(log: Path, measure: str) -> list[Curve]:
     rows = [json.loads(line) for line in log.read_bytes().splitlines()]
     # The logged loss is a sum over the steps since the last evaluation.
     before = [-1, *(row["step"] for row in rows)]
@@ -110,7 +134,7 @@ def _curves(log: Path, target: Target) -> list[Curve]:
         for row, previous in zip(rows, before, strict=False)
     ]
     return [
-        Curve(f"Dev {target.measure}", [(row["step"], 100 * row["score"]) for row in rows]),
+        Curve(f"Dev {measure}", [(row["step"], 100 * row["score"]) for row in rows]),
         Curve("Mean loss a step, since the last evaluation", losses),
     ]
 
@@ -126,11 +150,9 @@ def _draw(
     """The passage in displaCy, with `colour` on the marks that are not among `others`."""
     shown = [mark for mark in marks if target.spans or mark not in others]
     ents = as_records(passage.span, shown)
-    for ent, mark in zip(ents, shown, strict=True):
-        ent["label"] = str(escape(mark.label))  # displaCy escapes text, but not labels
+    for ent, mark in zip(ents, sorted(shown), strict=True):
         ent["params"] = {"bg": _RIGHT if mark in others else colour}
-    parsed = {"text": passage.span.text, "ents": ents, "settings": nlp.vocab.writing_system}
-    return Markup(displacy.render(parsed, style="ent", manual=True, jupyter=False))
+    return Markup(drawn(passage.span.text, ents, nlp.vocab.writing_system))
 
 
 def _clusters(folder: Path, text: Path | None) -> dict[str, Any]:

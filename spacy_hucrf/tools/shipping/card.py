@@ -26,7 +26,7 @@ def model_card(nlp: Language) -> str:
     meta = nlp.meta
     name = f"{meta['lang']}_{meta['name']}"
     components = (
-        [each + " (disabled)" * (each in nlp.disabled), ", ".join(getattr(pipe, "labels", ()))]
+        [each + " (disabled)" * (each in nlp.disabled), _labels_of(pipe)]
         for each, pipe in nlp.components
     )
     sources = [x if isinstance(x, dict) else {"name": x} for x in meta.get("sources") or []]
@@ -56,6 +56,11 @@ def model_card(nlp: Language) -> str:
         * (len(taggers_of(nlp)) < len(nlp.components)),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _labels_of(pipe: object) -> str:
+    labels, intents = (", ".join(getattr(pipe, name, ())) for name in ("labels", "intents"))
+    return f"{labels or 'None'}. Intents: {intents}" if intents else labels
 
 
 def _needs(nlp: Language) -> list[str]:

@@ -35,7 +35,7 @@ def describe(nlp: Language, scores: Mapping[str, Any] | None, scored_on: str) ->
     is_ours = SCORED_ON in meta or any(f"{name}_loss" in old for name in taggers)
     if old and not is_ours and meta["name"] != "pipeline":
         _credit_the_base(meta)
-    own = {_kind_of(tagger) for tagger in taggers.values()}
+    own = {_kind(key) for name in taggers for key in nlp.get_pipe_meta(name).scores}
     others = {_kind(key) for name in nlp.pipe_names for key in nlp.get_pipe_meta(name).scores} - own
     if scores is not None:
         meta[SCORED_ON] = scored_on
@@ -77,10 +77,6 @@ def _still_hold(nlp: Language, scores: Mapping[str, Any]) -> bool:
 def _kind(key: str) -> str:
     """Of a score: ents for ents_f."""
     return key.split("_")[0]
-
-
-def _kind_of(tagger: HucrfTagger) -> str:
-    return "spans" if tagger.spans_key else _kind(tagger.target.score)
 
 
 def _of_kinds(scores: Mapping[str, Any], kinds: set[str]) -> dict[str, Any]:

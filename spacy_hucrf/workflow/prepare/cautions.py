@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from ...corpus.known import letters
 from ...corpus.labelled.report import label_counts
+from ...model.intents import intent_counts
 from ...model.targets import Target
 from ...tools.judge.unseen import Unseen
 
@@ -20,24 +21,31 @@ _SHOWN = 8
 
 
 def cautions(parts: Mapping[str, list[Doc]], target: Target) -> list[str]:
-    counts = {part: label_counts(docs, target) for part, docs in parts.items()}
+    """Of the labels, and of the intents if the training part has any."""
+    labels = {part: label_counts(docs, target) for part, docs in parts.items()}
+    intents = {part: intent_counts(docs) for part, docs in parts.items() if target.spans}
+    kinds = {"label": labels, "intent": intents}
+    return [x for kind, own in kinds.items() if own.get("train") for x in _of(kind, own, target)]
+
+
+def _of(kind: str, counts: dict[str, Counter[str]], target: Target) -> list[str]:
     found = []
     learned = counts.pop("all", counts["train"])
-    for part in filter(parts.__contains__, ("dev", "test")):
+    for part in filter(counts.__contains__, ("dev", "test")):
         if not counts[part].keys() & counts["train"].keys():
             found.append(
-                f"The {part} part shares no label with the training part, so its score means "
+                f"The {part} part shares no {kind} with the training part, so its score means "
                 f"nothing. It has {_listed(counts[part])}, and the training part has "
-                f"{_listed(counts['train'])}. Use the same labels in both, or label more data."
+                f"{_listed(counts['train'])}. Use the same {kind}s in both, or label more data."
             )
     everywhere = sum(counts.values(), Counter[str]())
     rare = {x: learned[x] for x in everywhere if learned[x] < MIN_EXAMPLES}
     if rare:
         found.append(
             f"Too rare to learn, with under {MIN_EXAMPLES} examples in the training part: "
-            f"{_listed(rare)}. Label more of each, or merge it with another label."
+            f"{_listed(rare)}. Label more of each, or merge it with another {kind}."
         )
-    return [*found, *itertools.islice(_misspellings(everywhere, target), _SHOWN)]
+    return [*found, *itertools.islice(_misspellings(kind, everywhere, target), _SHOWN)]
 
 
 def unruled(parts: Mapping[str, list[Doc]], of_rules: set[str], target: Target) -> Iterator[str]:
@@ -74,14 +82,14 @@ def overlaps(rests: Mapping[str, Unseen]) -> Iterator[str]:
         )
 
 
-def _misspellings(counts: Counter[str], target: Target) -> Iterator[str]:
+def _misspellings(kind: str, counts: Counter[str], target: Target) -> Iterator[str]:
     # Tags such as NN and NNS, or PRP and PRP$, differ by one character on purpose.
     plain = {label: letters(label) if target.spans else label.casefold() for label in counts}
     for (right, many), (wrong, few) in itertools.combinations(counts.most_common(), 2):
         slip = target.spans and (few <= _SLIP_SHARE * many or len(right) >= _LONG_LABEL)
         if plain[right] == plain[wrong] != "" or (slip and _one_slip(plain[right], plain[wrong])):
             yield (
-                f"The label {wrong!r} ({few:,}) looks like a misspelling of {right!r} ({many:,}). "
+                f"The {kind} {wrong!r} ({few:,}) looks like a misspelling of {right!r} ({many:,}). "
                 "They are learned apart: correct it if they are one."
             )
 

@@ -12,17 +12,16 @@ from ...base.errors import HucrfError
 from ...corpus.labelled.feature_columns import feature_columns
 from ...learning.model_labels import gold_repeats
 from ...learning.pretrain.config import read_tagger_config
-from ...learning.recipe import Recipe, config_for
+from ...learning.recipe import Recipe, aim, config_for
 from ...learning.rules.mixing import RULED_EPOCHS, RULED_MIN_TOKENS, RULED_TEACHER, mixed
 from ...learning.sections import SECTION
 from ...learning.teach.settings import OWN_STUDENT, SELF, STUDENT_EPOCHS
 from ...learning.teach.teachers import pipeline_folder
 from ...model.features.templates import Template, attributes_of, is_word_table_attribute
 from ...model.hub.model import find_model
-from ...model.targets import TARGETS
 from ...pipeline.saving import WITHOUT_WORDS
+from ...pipeline.scoring import INTENT_WEIGHTS
 from ...pipeline.tagger import COMPONENT
-from ...tools.models import refuse_spans_key
 from ..edits import keeping_edits
 from ..layout import Training
 from ..settings import TOKENIZERS, Settings
@@ -93,8 +92,13 @@ def fitted_config(s: Settings) -> Config:
         config["paths"]["subwords"], initialize["subwords"] = s.subwords, "${paths.subwords}"
 
     tagger = config["components"][COMPONENT]
-    refuse_spans_key(tagger.get("spans_key"))
-    tagger["target"] = str(s.target)
+    if tagger.get("spans_key") not in (None, s.target.key):
+        raise HucrfError(
+            f"The workflow does not take the `spans_key` in {preset}. Remove it. For a model that "
+            'writes doc.spans["sc"], pass --vars.target spans.'
+        )
+    aim(config, s.target)
+    tagger["intents"] = tagger["intents"] and bool(s.summary.intents)
     if vectors := _vectors_for_spacy(s, attributes_of(templates), bool(tagger.get("encoder"))):
         config["paths"]["vectors"] = vectors
     if changes := list(_template_changes(s, templates)):
@@ -104,8 +108,7 @@ def fitted_config(s: Settings) -> Config:
 
     training = config["training"]
     training["before_to_disk"] = training["before_to_disk"] or dict(WITHOUT_WORDS)
-    others = {key: None for target in TARGETS.values() for key in target.score_weights()}
-    training["score_weights"] = others | s.target.score_weights()
+    training["score_weights"] |= INTENT_WEIGHTS if tagger["intents"] else {}
     return config
 
 

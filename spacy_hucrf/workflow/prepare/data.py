@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -19,6 +20,7 @@ from ...corpus.copies import group_copies
 from ...corpus.known import Withheld
 from ...corpus.labelled import Labelled, files_read, read_labelled, split_docs, write_docs
 from ...corpus.labelled.places import Place
+from ...corpus.labelled.read import AUTO
 from ...corpus.labelled.report import label_counts
 from ...corpus.labelled.split import pieces
 from ...corpus.named import CORPORA, PARTS, load_named
@@ -26,6 +28,7 @@ from ...corpus.raw import read_docs, read_documents
 from ...corpus.rules import read_rules
 from ...corpus.sentences import sentences
 from ...model.features.token_attributes import read_given, unannotated
+from ...model.intents import intent_counts
 from ...model.scheme import check_size
 from ...model.spelling import normalise
 from ...model.targets import SCORED_LABELS, Target
@@ -108,8 +111,10 @@ def check_annotation(s: Settings, names: list[str]) -> None:
             read_given(list(read_docs(s.part(part))), names)
 
 
-def prepare(s: Settings) -> None:
+def prepare(s: Settings) -> Settings:
+    """Returns the settings with the target that the data has chosen."""
     read = _read(s)
+    s = replace(s, target=next((labelled.target for labelled in read.values()), s.target))
     every = [doc for labelled in read.values() for doc in labelled.docs]
     marked = label_counts(every, s.target).keys()
     of_rules = {rule.label for rule in read_rules(Path(s.rules), marked)} if s.rules else set()
@@ -122,7 +127,7 @@ def prepare(s: Settings) -> None:
         said = list(unruled(given, of_rules, s.target))
         summary = Summary([], sorted(of_rules), said, has_dev="dev" in read)
         _write(s, {"train": [], "dev": []} | given, summary, [])
-        return
+        return s
     own = read["train"].docs
     n_distinct = cache(partial(_distinct_tokens, own if "test" in read else every))
     is_small = "test" not in read and n_distinct() < FEW_TOKENS
@@ -131,7 +136,8 @@ def prepare(s: Settings) -> None:
     )
     parts = _split(s, read, PARTS[:2] if cross_validated else PARTS)
     labels = sorted(label_counts(parts["train"], s.target))
-    if not labels:
+    intents = sorted(intent_counts(parts["train"])) if s.target.spans else []
+    if not (labels or intents):
         raise HucrfError(
             f"The training part has no {s.target} labels. Check --vars.target, label more "
             "data, or name the column with --vars.convert tag-column=N."
@@ -144,9 +150,10 @@ def prepare(s: Settings) -> None:
     rests = _rests(parts, s.target) if s.corpus == MINE else {}
     said = [*overlaps(rests), *cautions(parts, s.target)]
     lengths = [len(doc) for doc in parts["train"]]
-    summary = Summary(lengths, labels, said, cross_validated, refitted, templated)
+    summary = Summary(lengths, labels, said, cross_validated, refitted, templated, intents=intents)
     parts |= {f"{part}-rest": rest.docs for part, rest in rests.items() if rest.n_left_out}
     _write(s, parts, summary, list(read.values()) if cross_validated else [read["train"]])
+    return s
 
 
 def _write(
@@ -199,10 +206,12 @@ def read_places(s: Settings) -> dict[str, Place]:
 
 def _read(s: Settings) -> dict[str, Labelled]:
     if s.corpus == MINE:
-        how = s.target, s.tokenizing, s.read_options()
+        read: dict[str, Labelled] = {}
+        target = AUTO if s.target_is_open else s.target  # the first part decides
         with advising('In the workflow, flags go in one variable: --vars.convert "tag-column=2".'):
-            files = {part: path for part in PARTS if (path := getattr(s, part))}
-            read = {part: read_labelled(path, *how) for part, path in files.items()}
+            for part in filter(partial(getattr, s), PARTS):
+                read[part] = read_labelled(getattr(s, part), target, s.tokenizing, s.read_options())
+                target = read[part].target
     else:
         progress.say(CORPORA[s.corpus].credit)
         data_dir = Path(s.data_dir) if s.data_dir else None

@@ -1,4 +1,4 @@
-"""The preset and the tokenizer that suit a run's training part."""
+"""The target, the preset and the tokenizer that suit a run's training part."""
 
 from dataclasses import replace
 from importlib.util import find_spec
@@ -15,6 +15,7 @@ from ...corpus.raw import read_docs, read_documents
 from ...corpus.sentences import sentences
 from ...learning.recipe import PRESETS
 from ...learning.teach.choose import Sieve
+from ...model.targets import TARGETS
 from ...model.text import fit
 from ...model.text.absent import takes_text
 from ..settings import TOKENIZERS, Settings
@@ -29,24 +30,29 @@ _BETTER = 0.05  # by which another must beat it
 
 def options(s: Settings) -> list[object]:
     """All that the choice depends on, besides the data."""
-    return [[(x.preset, x.tokenizing) for x in _presets(s)], bool(find_spec("jieba"))]
+    return [
+        [(x.preset, x.tokenizing) for x in _presets(s)],
+        bool(find_spec("jieba")),
+        s.target_is_open,
+    ]
 
 
 def prepare(s: Settings) -> None:
     """Write the labelled data, and what suits it."""
-    data.prepare(s)
+    s = data.prepare(s)
     docs = [doc for doc in read_docs(s.part("train")) if len(doc)]
     chosen = _presets(s)[-1] if _are_requests(docs or _first_raw_docs(s)) else s
     chosen = _with_tokenizer(chosen, fit.Sample(docs)) if docs else chosen
     if chosen.tokenizing != s.tokenizing:  # which cuts any part that has no tokens of its own
         with progress.shown(False):
             data.prepare(chosen)
-    record = {"preset": chosen.preset, "tokenizer": chosen.tokenizer}
+    record = {"preset": chosen.preset, "tokenizer": chosen.tokenizer, "target": chosen.target}
     write_record(record, s.fitted)
 
 
 def fitted(s: Settings) -> Settings:
-    return replace(s, **read_record(s.fitted))
+    record = read_record(s.fitted)
+    return replace(s, **record | {"target": TARGETS[record["target"]]})
 
 
 def _presets(s: Settings) -> list[Settings]:

@@ -2,11 +2,11 @@
 
 import json
 import random
-import statistics
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import DocBin
 
@@ -76,11 +76,11 @@ def _cross_validate(s: Settings) -> None:
         audit.add(fold)
         curve.add(fold)
         if s.trains_teacher:
-            temperatures["teacher_temperature"].append(fold.tagger.crf.temperature)
+            temperatures["teacher_temperatures"].append(fold.tagger.crf.temperatures)
         if follower:
             of_teacher.run(GOLD_TOKENS, fold.nlp, fold.unseen)
             fold = Fold.calibrated(follower(fold), fold.held_out, fold.docs, fold.train)
-        temperatures["temperature"].append(fold.tagger.crf.temperature)
+        temperatures["temperatures"].append(fold.tagger.crf.temperatures)
         if scored:
             evaluation.add(fold.nlp, fold.tagger, fold.unseen)
     found: dict[str, Any] = {"curve": curve.result(), "suspects": _write_suspects(s, audit)}
@@ -89,7 +89,7 @@ def _cross_validate(s: Settings) -> None:
         for part in filter(None, [scores, *map(scores.get, (PLAIN_TEXT, "compact", TEACHER))]):
             part["interval"] = for_all_labels(part["interval"], found["curve"], len(folds))
         found["scores"] = scores | {"folds": len(folds)}
-        found |= {name: statistics.median(own) for name, own in temperatures.items()}
+        found |= {name: np.median(own, axis=0).tolist() for name, own in temperatures.items()}
         pairs = (doc for eg in evaluation.examples[GOLD_TOKENS] for doc in (eg.x, eg.y))
         with atomic(s.held_out) as draft:
             DocBin(docs=pairs).to_disk(draft)

@@ -14,6 +14,7 @@ from ...learning.teach.run import TAUGHT
 from ...learning.teach.settings import SELF
 from ...learning.teach.teacher import relabelled
 from ...learning.training import tagger_of
+from ...model.predictor import Temperatures
 from ...tools.judge.scores import TEACHER
 from ...tools.shipping.metadata import SCORED_ON
 from ..prepare.config import own_recipe, student_recipe, teacher_recipe
@@ -40,7 +41,7 @@ def _refit(s: Settings, results: Results) -> None:
     if s.trains_teacher:
         teacher = _fit(s, teacher_recipe(s), docs)
         scores = checks.get("scores", {}).get(TEACHER)
-        _inherit(teacher, s.over_layers.model, checks.get("teacher_temperature"), scores)
+        _inherit(teacher, s.over_layers.model, checks.get("teacher_temperatures"), scores)
         save_model(s, teacher, s.refitted_teacher, is_taught=False)
     elif results.is_taught and s.teacher == SELF and s.summary.templated:
         # The first model never saw the dev part's templates, and would teach its errors there.
@@ -51,8 +52,8 @@ def _refit(s: Settings, results: Results) -> None:
         docs = [*taught, *docs * gold_repeats(taught, docs)]
     nlp = _fit(s, student_recipe(s) if results.is_taught else own_recipe(s), docs)
     is_like_folds = s.trains_teacher or not results.is_taught
-    temperature = checks.get("temperature") if is_like_folds else None
-    _inherit(nlp, results.kept.model, temperature, checks.get("scores"), bool(results.lacking))
+    temperatures = checks.get("temperatures") if is_like_folds else None
+    _inherit(nlp, results.kept.model, temperatures, checks.get("scores"), bool(results.lacking))
     save_model(s, nlp, s.refitted, results.is_taught)
 
 
@@ -64,13 +65,15 @@ def _fit(s: Settings, recipe: Recipe, docs: list[Doc]) -> Language:
 def _inherit(
     nlp: Language,
     before: Path,
-    temperature: float | None,
+    temperatures: list[float] | None,
     of_folds: dict[str, Any] | None,
     is_bound: bool = False,
 ) -> None:
-    """Give it the folds' temperature and scores, or else those of the model that it replaces."""
+    """Give it the folds' temperatures and scores, or else those of the model that it replaces."""
     tagger = tagger_of(nlp)
-    tagger.crf.temperature = temperature or tagger_of(util.load_model(before)).crf.temperature
+    tagger.crf.temperatures = Temperatures(
+        *temperatures or tagger_of(util.load_model(before)).crf.temperatures
+    )
     scores = util.load_meta(before / "meta.json")["performance"]
     scored_on = "its dev part, before the model was trained on that too, or was compact"
     if of_folds:

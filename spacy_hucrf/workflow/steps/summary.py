@@ -13,6 +13,7 @@ from ...corpus.sentences import given_sentences
 from ...learning.teach.settings import SELF
 from ...model.credits import describe_credits
 from ...model.features.token_attributes import unannotated
+from ...model.intents import intent_of
 from ...model.targets import ENTS
 from ...model.text.absent import takes_text
 from ...pipeline.needs import given_annotation
@@ -70,6 +71,7 @@ def summary(s: Settings, results: Results, nlp: Language, of_rules: list[str]) -
         f"All scores: {s.metrics}. Errors and clusters: {s.report}",
         "",
         f"Example from {origin}: {s.target.shown(shown)}",
+        *[f"Its intent: {intent_of(shown)}"] * bool(shown.cats),
         *([needs] if given else []),
         "",
         f"Load it here{f', after importing {s.code}' if s.code else ''}:",

@@ -15,7 +15,7 @@ from ...corpus.named import CORPORA
 from ...learning import training
 from ...learning.scores.tally import Tally
 from ...model.credits import LABELLED_DATA, add_credit, borrowed, credit_teacher, pipeline_credit
-from ...model.predictor import USUAL_TEMPERATURE
+from ...model.predictor import USUAL_TEMPERATURES
 from ...pipeline.saving import save_pipeline
 from ...tools import models
 from ..layout import Training
@@ -77,10 +77,10 @@ def _write_model(s: Settings, files: Training, labels: Path, dev: Path) -> None:
     with withdrawn(files.log), show_validation_error(files.config, hint_fill=False):
         nlp = training.train(config, docs_in(labels), docs_in(dev))
     if not s.dev_part:
-        training.tagger_of(nlp).crf.temperature = USUAL_TEMPERATURE
+        training.tagger_of(nlp).crf.temperatures = USUAL_TEMPERATURES
     docs = models.calibrate(nlp, training.tagger_of(nlp), dev) if s.dev_part else []
     if docs and s.teacher != NO_TEACHER:
-        nlp.meta["dev_interval"] = Tally(models.tagged(nlp, docs), s.target).score()._asdict()
+        nlp.meta["dev_interval"] = Tally(models.tagged(nlp, docs), s.scored).score()._asdict()
     save_model(s, nlp, files.model, is_taught=files == s.student)
 
 

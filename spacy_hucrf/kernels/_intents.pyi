@@ -1,0 +1,13 @@
+import numpy as np
+
+from ._features import Batch
+from ._parameters import Parameters
+
+class Intents:
+    def __init__(self, parameters: Parameters, maximise: bool) -> None: ...
+    def guess(self, batch: Batch, a: np.ndarray, emissions: np.ndarray) -> np.ndarray: ...
+    def reconsider(self, batch: Batch, path: np.ndarray, scores: np.ndarray) -> None: ...
+
+def named_probabilities(
+    scores: np.ndarray, names: tuple[str, ...], temperature: float, least: float
+) -> list[tuple[dict[str, float], str | None]]: ...
