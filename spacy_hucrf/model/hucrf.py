@@ -3,6 +3,7 @@
 import math
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -57,6 +58,7 @@ class Hucrf:
         self.width = self.parameters.H
         self._temperatures = Temperatures()
         self.spared: set[str] = set()
+        self.seen_intents: Counter[str] = Counter()  # in training, since it was made or loaded
         self._predictor: Predictor | None = None
         self._lock = threading.Lock()  # no predictor is made in the middle of a change
 

@@ -45,6 +45,8 @@ class TrainerSettings:
     join: Share = 0.1
     lowercase: Share = 0.1
     uppercase: Share = 0.05
+    intent_balance: Share = 0.7
+    slot_swap: Share = 0.4
     decay: Share = 0.0
     sparsity: Scale = 0.0
     decorrelation: Scale = 0.0

@@ -16,6 +16,8 @@ from ..model.nesting import holding_spans
 from ..model.targets import ANNOTATED_LABELS
 from .augment import augment
 from .gold import RARE_TOKENS, Gold, GoldMasks, label_indices, rare_words
+from .requests import balanced, swapped
+from .rules import tokens_within
 from .unmarked import Unmarked
 
 MAX_SEQUENCE = 256  # tokens in one update; a longer sentence is cut, outside any entity
@@ -39,8 +41,12 @@ def learn(
     encoded: an encoder's row for each token
     d_encoded: where to put the loss's gradient in those, if the encoder takes one
     """
-    rng, docs, gold = model.random(1), [example.predicted for example in examples], layers[0]
-    settings = replace(model.settings, join=0) if model.intents else model.settings
+    rng, settings = model.random(1), model.settings
+    sources = np.arange(len(layers[0].words))  # of each token, among those that were given
+    if model.intents:
+        settings = replace(settings, join=0)
+        examples, layers, sources = _varied(model, examples, layers, rng)
+    docs, gold = [example.predicted for example in examples], layers[0]
     tokens, lengths, spell = augment(gold.words, gold.starts, docs, settings, rng)
     batch = model.featurizer.batch(
         model.featurizer.tokens_of(docs, tokens, lengths, spell), model.width
@@ -53,7 +59,7 @@ def learn(
         shares = model.settings.member_dropout, model.settings.match_dropout
         model.featurizer.extractor.hide_matches(batch, *shares, int(rng.integers(2**63)))
     origins = batch.origins
-    extra = None if encoded is None else encoded[origins]
+    extra = None if encoded is None else encoded[sources[origins]]
     gold, *inner = (layer.at(origins) for layer in layers)
     bounds = _cut(batch.bounds, gold.begins | (gold.labels == 0))
     documents = np.searchsorted(np.cumsum([len(doc) for doc in docs]), origins, "right")
@@ -89,9 +95,25 @@ def learn(
     step = partial(update, model, batch, bounds, golds, rng, extra)
     if d_encoded is None:
         return step()
-    loss = step(d_extra := d_encoded[origins])
-    d_encoded[origins] = d_extra
+    loss = step(d_extra := np.zeros_like(extra))
+    np.add.at(d_encoded, sources[origins], d_extra)
     return loss
+
+
+def _varied(
+    model: Hucrf, examples: Sequence[Example], layers: list[Gold], rng: np.random.Generator
+) -> tuple[list[Example], list[Gold], np.ndarray]:
+    """The requests to learn from, their gold, and the source of each of their tokens."""
+    intents = [intent_of(example.reference) for example in examples]
+    chosen = balanced(intents, model.seen_intents, model.settings.intent_balance, rng)
+    edges = np.cumsum([0, *(len(example.predicted) for example in examples)])
+    sources = tokens_within(edges[chosen], edges[chosen + 1])[0]
+    first, *inner = (layer.at(sources) for layer in layers)
+    # All else that is known of a token would stay behind, as would the mark on a rare word.
+    has_rare = any(RARE_TOKENS in example.reference.user_data for example in examples)
+    if not (inner or model.n_extra or model.featurizer.given or has_rare):
+        first = first._replace(words=swapped(first, model.settings.slot_swap, rng))
+    return [examples[i] for i in chosen], [first, *inner], sources
 
 
 def update(

@@ -272,7 +272,7 @@ def test_a_rasa_project(load):
     files |= {"data/stories.yml": "stories: []", "train_test_split/test_data.yml": nlu}
     labelled = load({f"bot/{name}": content for name, content in files.items()}, "bot")
     assert shown(labelled) == EXPECTED[1:]
-    assert notes(labelled) == "intents, dropped | lookup tables, dropped | regexes, dropped"
+    assert notes(labelled) == "lookup tables, dropped | regexes, dropped"
 
 
 def test_snips_nlu_reads_slot_names(load):

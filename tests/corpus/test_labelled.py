@@ -255,7 +255,7 @@ def test_prodigy_answers(load, tmp_path):
         (CLEAN, {"tag_column": 3}, "no column 3"),
         ("a B-X\nb E-X", {"scheme": "iob2"}, "line 2: IOB2 has no tag like 'E-X'"),
         ("a DT\ndog NN", {"target": "pos"}, "line 1: 'DT' is not.*--target tag"),
-        (CLEAN, {"target": "ner"}, "--target must be one of ents, tag, pos"),
+        (CLEAN, {"target": "ner"}, "--target must be one of ents, spans, tag, pos"),
         (conllu("1 a DET DT _"), {}, "no labels for --target ents"),
         (conllu("1 a DET DT _", "1 b DET DT _"), {}, "line 2: word 1 stands where word 2"),
         (conllu("1 a DET DT _") + "2\tb\n", {}, "line 2: a CoNLL-U row"),

@@ -232,3 +232,39 @@ def test_review_labels_progress_and_trying(start):
     tab["#accept"].dblclick(delay=300)
     tab.settle()
     assert len(saved()) == len(before) + 1
+
+
+def test_marks_within_marks_and_across_them(start):
+    tab = start(["New York United fans sang"], "--labels", "ORG,LOC", "--target", "spans")
+    tab.drag("New", "United")
+    tab.drag("New", "York")
+    tab.press("2")
+    tab.drag("United", "fans")
+    tab.press("1")
+    assert tab.marks == ["New YorkLOC UnitedORGORG", "New YorkLOC", "UnitedORG", " fansORG"]
+    tab.word("fans").click()
+    tab["#menu-remove"].click()
+    tab.word("York").click()
+    expect(tab["#spoken"]).to_have_text("New York LOC")
+    tab.press("Escape", "Enter")
+    assert saved() == [[("New York", "LOC"), ("New York United", "ORG")]]
+    tab.page.get_by_role("link", name="Review").click()
+    expect(tab["#answers mark mark"]).to_have_text("New YorkLOC")
+
+
+def test_an_intent_by_pointer_and_by_keys(start):
+    tab = start(["fly to Oslo", "sing a song", "how old are you"], "--intents", "fly,<i>ask</i>")
+    tab["#intents button"].first.click()
+    expect(tab["#intents [aria-pressed=true] bdi"]).to_have_text("fly")
+    tab.press("Enter", "i")
+    tab.type("ask")
+    tab.press("Enter")
+    tab["#add-intent input"].click()
+    tab.type("sing")
+    expect(tab["#intents [aria-pressed=true] bdi"]).to_have_text("sing")
+    tab.press("Enter")
+    assert [x["intent"] for x in srsly.read_jsonl("labels.jsonl")] == ["fly", "<i>ask</i>", "sing"]
+    tab.press("u")
+    expect(tab["#intents [aria-pressed=true] bdi"]).to_have_text("sing")
+    tab.page.get_by_role("link", name="Review").click()
+    expect(tab["#answers .intent"]).to_have_text(["<i>ask</i>", "fly"])

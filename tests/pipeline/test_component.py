@@ -218,7 +218,7 @@ def test_text_without_spaces_or_case():
 @pytest.mark.parametrize(
     "settings, message",
     [
-        ({"target": "lemma"}, "one of ents, tag, pos, morph"),
+        ({"target": "lemma"}, "one of ents, spans, tag, pos, morph"),
         ({"hidden": 0}, "from 1 to 1,024"),
         ({"hidden": 1025}, "from 1 to 1,024"),
         ({"threads": 0}, "whole number from 1 to 256, not 0"),

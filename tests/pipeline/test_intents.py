@@ -1,4 +1,5 @@
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -8,6 +9,9 @@ from spacy.tokens import Doc
 
 from spacy_hucrf import HucrfError
 from spacy_hucrf.model.intents import intent_of
+from spacy_hucrf.model.targets import ENTS
+from spacy_hucrf.pipeline.gold import read_gold
+from spacy_hucrf.pipeline.requests import balanced, swapped
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +148,21 @@ def test_it_survives_compacting_and_pickling(joint):
 def test_bad_settings(settings, message):
     with pytest.raises(HucrfError, match=message):
         toy.blank(**settings)
+
+
+def test_rare_intents_are_repeated_after_all_the_requests():
+    intents, seen = ["rare", None, *["common"] * 7], Counter(common=280, rare=31)
+    chosen = balanced(intents, seen, 1.0, np.random.default_rng(0)).tolist()
+    assert seen == {"common": 287, "rare": 32}
+    assert chosen == [*range(9), *[0] * 4]  # the mean is five times its count
+
+
+def test_slots_are_swapped_whole_with_others_of_their_label(joint):
+    (gold,) = read_gold(toy.examples_of(joint), ENTS, 1)
+    words = swapped(gold, 0.9, np.random.default_rng(0))
+    tags = [tag for doc in toy.references(joint.vocab) for tag in ENTS.read(doc)]
+    before, after = (Doc(joint.vocab, x.tolist(), ents=tags) for x in (gold.words, words))
+    assert (
+        sorted(toy.ents(after)) == sorted(toy.ents(before)) != toy.ents(after) != toy.ents(before)
+    )
+    assert (words == gold.words)[gold.labels == 0].all()
