@@ -28,7 +28,7 @@ def audit_command(
     encoder: str = typer.Option(
         "", help="hf:MODEL, whose frozen layers the models read: slower, and more accurate."
     ),
-    preset: str = typer.Option("", help="ner, pos, slots or a config file. By default, by target."),
+    preset: str = typer.Option("", help="ner, spans, pos, slots or a config file."),
     folds: int = typer.Option(5, help="The parts of the cross-validation."),
     repeats: int = typer.Option(3, min=1, max=20, help="Cross-validations. 1 is quickest."),
     seed: int = typer.Option(0, min=0, max=2**32 - 1, help="For the folds and the training."),

@@ -17,10 +17,9 @@ from ..base import progress
 from ..base.configs import read_config
 from ..base.errors import HucrfError, HucrfWarning
 from ..corpus.language import blank
-from ..model.targets import TARGETS, Target
+from ..model.targets import ENTS, MORPH, POS, TAG, Target
 from ..pipeline.frozen import FROZEN_LAYERS
 from ..pipeline.reader import READER
-from ..pipeline.scoring import INTENT_WEIGHTS
 from ..pipeline.tagger import COMPONENT
 from .training import train
 
@@ -69,10 +68,8 @@ def aim(config: Config, target: Target) -> None:
     tagger = config["components"][COMPONENT]
     tagger["target"] = str(target)
     tagger["intents"] = target.spans and tagger.get("intents", True)
-    others = {key: None for each in TARGETS.values() for key in each.score_weights()}
-    config["training"]["score_weights"] = (
-        others | dict.fromkeys(INTENT_WEIGHTS) | target.score_weights()
-    )
+    others = {key: None for each in (ENTS, TAG, POS, MORPH) for key in each.score_weights()}
+    config["training"]["score_weights"] = others | target.score_weights()
 
 
 def preset_file(preset: str | Path) -> Path:

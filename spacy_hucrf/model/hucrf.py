@@ -195,8 +195,8 @@ class Hucrf:
             if self._predictor is None:
                 self._check_weights()
                 averaged = self.parameters.averaged()
-                if self.scheme.spans:  # state 0 is O
-                    averaged.chains[0].label_bias.values[0, 0] -= self.settings.entity_bias
+                for head in averaged.chains if self.scheme.spans else ():  # state 0 is O
+                    head.label_bias.values[0, 0] -= self.settings.entity_bias
                 scorer = Scorer(self.featurizer.extractor, averaged, self.settings.perceptron)
                 self._predictor = Predictor(
                     self.featurizer, scorer, self.scheme, self.intents, self._temperatures

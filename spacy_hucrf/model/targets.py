@@ -304,6 +304,8 @@ class Nested(Entities):
 
     nests = True
     key = "sc"
+    templates = "spans.v1"
+    preset = "spans"
     counted = ("span", "spans")
     found = "spans"
 

@@ -144,5 +144,6 @@ def _dev_score(s: Settings, files: Training, is_there: bool = True) -> tuple[Any
     meta = util.load_meta(files.model / "meta.json")
     if not s.dev_part:
         return None, meta.get("dev_interval")
-    found = (meta["performance"].get(target.score) for target in (s.target, INTENT))
-    return statistics.mean([x for x in found if x is not None] or [0.0]), meta.get("dev_interval")
+    targets = {s.scored, *[INTENT] * bool(s.summary.intents)}
+    found = (meta["performance"].get(target.score) or 0.0 for target in targets)
+    return statistics.mean(found), meta.get("dev_interval")

@@ -125,7 +125,7 @@ class Settings(Variables, Layout):
                     "give both --vars.rules and --vars.raw."
                 )
             target, lang = target_named(self.target or ENTS, "--vars.target"), self.lang or "en"
-            preset = target.preset
+            preset = (ENTS if target.spans else target).preset  # until the data has chosen
         else:
             named = CORPORA[self.corpus]
             target, lang, preset = named.target, named.lang, named.preset

@@ -23,6 +23,7 @@ _DOCUMENT = [
     "cluster64[mention-1,mention+1]",
     "cluster256[mention-1,mention+1]",
 ]
+_LONG_PARTS = [f"{x}[0]" for x in ("prefix5", "prefix6", "suffix5", "suffix6", "chars4", "chars5")]
 _WORD_BESIDE_CLUSTER = ["cluster64[-1]&lower[0]", "lower[0]&cluster64[1]"]
 
 
@@ -37,4 +38,5 @@ TEMPLATE_SETS: dict[str, list[str]] = {
     "slots.v1": [*_BASE, *_FROM_RAW_TEXT, *_bags(14)],
     "ner.v2": ["ner.v1", "line_start[0,1]"],
     "slots.v2": ["slots.v1", "line_start[0,1]"],
+    "spans.v1": ["ner.v2", *_LONG_PARTS],
 }

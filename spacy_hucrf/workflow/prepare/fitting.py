@@ -15,7 +15,7 @@ from ...corpus.raw import read_docs, read_documents
 from ...corpus.sentences import sentences
 from ...learning.recipe import PRESETS
 from ...learning.teach.choose import Sieve
-from ...model.targets import TARGETS
+from ...model.targets import SPANS, TARGETS
 from ...model.text import fit
 from ...model.text.absent import takes_text
 from ..settings import TOKENIZERS, Settings
@@ -41,7 +41,8 @@ def prepare(s: Settings) -> None:
     """Write the labelled data, and what suits it."""
     s = data.prepare(s)
     docs = [doc for doc in read_docs(s.part("train")) if len(doc)]
-    chosen = _presets(s)[-1] if _are_requests(docs or _first_raw_docs(s)) else s
+    suited = _FOR_REQUESTS if _are_requests(docs or _first_raw_docs(s)) else s.target.preset
+    chosen = next((other for other in _presets(s) if other.preset == suited), s)
     chosen = _with_tokenizer(chosen, fit.Sample(docs)) if docs else chosen
     if chosen.tokenizing != s.tokenizing:  # which cuts any part that has no tokens of its own
         with progress.shown(False):
@@ -56,15 +57,15 @@ def fitted(s: Settings) -> Settings:
 
 
 def _presets(s: Settings) -> list[Settings]:
-    """The one in force, and the one for requests if it may take its place.
+    """The one in force, and those for requests and for spans if they may take its place.
 
     A user who has changed the default's file means it to be used.
     """
-    other = replace(s, preset=_FOR_REQUESTS)
-    if s.preset_is_open and s.target.spans and other.preset_file.is_file():
+    if s.preset_is_open and s.target.spans:
         ours, theirs = (path.read_bytes() for path in (PRESETS / s.preset_file.name, s.preset_file))
         if ours.split() == theirs.split():
-            return [s, other]
+            others = (replace(s, preset=name) for name in (_FOR_REQUESTS, SPANS.preset))
+            return [s, *(other for other in others if other.preset_file.is_file())]
     return [s]
 
 
