@@ -15,6 +15,7 @@ import spacy
 from bench import GERMEVAL, NESTED, Bench, dev_test, heading, row
 from spacy.tokens import Doc
 from spacy.util import minibatch
+from teachers import XLMR
 
 from spacy_hucrf.model.targets import SPANS
 
@@ -45,8 +46,12 @@ def _scores(bench: Bench, nlp: spacy.Language) -> dict[str, dict[str, float]]:
 
 
 def _systems(bench: Bench) -> dict[str, spacy.Language]:
-    wheels = {"Ours": NESTED, "Ours, flat": GERMEVAL}
-    ours = {label: spacy.load(runs.packaged(bench, name)) for label, name in wheels.items()}
+    wheels = {
+        "Ours": runs.packaged(bench, NESTED),
+        "Ours, with subword vectors": runs.packaged(bench, NESTED, vectors=XLMR),
+        "Ours, flat": runs.packaged(bench, GERMEVAL),
+    }
+    ours = {label: spacy.load(folder) for label, folder in wheels.items()}
     return ours | {"`spancat`": peers.spacy_peer(bench, NESTED)}
 
 
@@ -54,7 +59,6 @@ def accuracy(bench: Bench) -> None:
     heading("F1, dev / test", *MEASURES)
     for label, nlp in _systems(bench).items():
         row(label, *(dev_test([x]) for x in _scores(bench, nlp).values()))
-    row("Ours, three seeds, before packaging", dev_test(runs.scores(bench, NESTED)), "", "", "")
 
 
 def cost(bench: Bench) -> None:

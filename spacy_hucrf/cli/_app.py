@@ -15,6 +15,7 @@ from ..base import progress
 from ..base.console import filtered, harmless, print_any_text
 from ..base.errors import HucrfError
 from ..base.inputs import protected
+from ..base.packing import remember_packers
 from ..base.stopping import on_signals
 
 _OUTPUTS = "out", "output"
@@ -52,6 +53,7 @@ def command(
             outputs = _paths(map(given.get, _OUTPUTS), "/dev/stdout")
             try:
                 with on_signals(), filtered(), progress.shown(), protected(inputs, outputs):
+                    remember_packers()
                     function(**given)
             except (BrokenPipeError, typer.Exit):
                 raise  # the reader has had enough, and typer ends quietly
