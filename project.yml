@@ -18,7 +18,7 @@ vars:
   train: ""
   dev: ""
   test: ""
-  # ents (the default), tag, pos or morph
+  # ents, spans, tag, pos or morph. By default ents, or spans if the labels overlap.
   target: ""
   # A spaCy language code. By default, en.
   lang: ""

@@ -135,6 +135,30 @@ def test_training_from_python(follow, files):
     assert names["nlp"].get_pipe("hucrf_tagger").crf.parameters.frozen.table.size
 
 
+def test_intents(follow, files):
+    docs = toy.requests(spacy.blank("xx").vocab, 60)
+    nlu = "nlu:\n"
+    for doc in docs:
+        text = doc.text
+        for ent in reversed(doc.ents):
+            text = f"{text[: ent.start_char]}[{ent}]({ent.label_}){text[ent.end_char :]}"
+        nlu += f"- intent: {next(iter(doc.cats))}\n  examples: |\n    - {text}\n"
+    Path("nlu.yml").write_text(nlu)
+    Path("requests.txt").write_text("buy tea now")
+    output, _ = follow("docs/intents.md", [("nlu.yml\n", "nlu.yml --vars.pretrain none\n")])
+    assert output.endswith("fly (Ann, Oslo)\n")
+    assert next(srsly.read_jsonl("parsed.jsonl"))["intent"]["name"] == "buy"
+
+
+def test_nested_entities(follow, files):
+    docs = toy.nested(spacy.blank("xx").vocab, 80)
+    spans = ([[x.start_char, x.end_char, x.label_] for x in doc.spans["sc"]] for doc in docs)
+    records = ({"text": doc.text, "spans": own} for doc, own in zip(docs, spans, strict=True))
+    srsly.write_jsonl("nested.jsonl", records)
+    output, _ = follow("docs/spans.md", [("target spans\n", "target spans --vars.pretrain none\n")])
+    assert output.endswith(f"{toy.SPANS}\n")
+
+
 def test_the_readmes_python(follow, best):
     assert (
         "Ann"

@@ -36,6 +36,6 @@ def inherit(new: Head, old: Head, states: list[int], given: list[int]) -> None:
     for name in HEAD_PARTS[1:]:
         grown, kept = getattr(new, name), getattr(old, name)
         rows = {"transitions": states, "given": given}.get(name, [0])
-        cells = np.ix_(np.array(rows, int), states)
+        cells = np.ix_(np.array(rows, int), np.array(states))
         grown.values[cells] = kept.values[:, : old.K]
         grown.squares[cells] = kept.squares[:, : old.K]

@@ -256,7 +256,7 @@ class Entities(Target):
 
     def keep(self, doc: "Doc", spans: list["Span"]) -> None:
         """Leave only these of a Doc's `spans_of`."""
-        if self.key in doc.spans:
+        if self.key and self.key in doc.spans:
             doc.spans[self.key] = spans
         if self.sets_tokens or self.key not in doc.spans:
             outermost = outermost_of(spans)
@@ -272,7 +272,7 @@ class Entities(Target):
             spans = [s for s in spans if not hidden[s.start : s.end].any()]
             for span in touched:
                 hidden[span.start : span.end] = True
-        if self.key in doc.spans:
+        if self.key and self.key in doc.spans:
             doc.spans[self.key] = spans
             doc.set_ents(outermost_of(spans))
             if (hidden := hidden | was_unknown).all():

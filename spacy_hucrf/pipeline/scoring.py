@@ -22,7 +22,7 @@ def judgeable(example: Example, target: Target) -> Example:
         return example
     gold, doc = example.reference, example.predicted
     marked = gold.user_data.get(SCORED_LABELS)
-    unknown = target.unknown(gold).nonzero()[0] if target.key else ()
+    unknown = target.unknown(gold).nonzero()[0].tolist() if target.key else ()
     if marked is None and not len(unknown):
         return example
     starts = [gold[i].idx for i in unknown]

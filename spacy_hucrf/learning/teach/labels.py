@@ -111,7 +111,8 @@ class LabelMap:
         """A copy of `doc` with the teacher's labels, in the user's names."""
         if not self.target.spans:
             return Said([self.names.get(tag or "") for tag in said.tags]).written(doc, self.target)
-        layers = (said.tags, *said.inner) if self.taught else ([None] * len(doc),)
+        unknown: Tags = [None] * len(doc)
+        layers = (said.tags, *said.inner) if self.taught else (unknown,)
         tags, *inner = (self._entities(doc, own) for own in layers)
         tagged = Said(tags, inner, self.intents.get(said.intent or "")).written(doc, self.target)
         marked = doc.user_data.get(ANNOTATED_LABELS)  # in a teacher's own Doc

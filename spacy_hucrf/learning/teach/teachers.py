@@ -123,7 +123,7 @@ class OwnTeacher(Teacher):
                 sure[start:end] = np.minimum(sure[start:end], whole)
             kept = np.where(sure == np.inf, found["tokens"], sure) >= SURE
             said = Said.of(self.target.forget(doc, ~kept), self.target)
-            is_sure = doc.cats.get(said.intent, 0) >= SURE
+            is_sure = doc.cats.get(said.intent or "", 0) >= SURE
             results.append(said if is_sure else said._replace(intent=None))
         return results
 

@@ -177,7 +177,7 @@ class LabelStudio(Form):
         if intent := tagged.found.intent:
             choice = {"from_name": "intent", "to_name": "text", "type": "choices"}
             value = {"value": {"choices": [intent]}, "score": tagged.found.intent_confidence}
-            results.append({"id": f"{number}-intent"} | choice | value)
+            results.append({"id": f"{number}-intent", **choice, **value})
         predictions = [{"model_version": "hucrf_tagger", "result": results}]
         task = {"data": _record(tagged, {}, for_tool=False), "predictions": predictions}
         return ",\n" * (number > 1) + _json(task)

@@ -53,7 +53,7 @@ def prepare(s: Settings) -> None:
 
 def fitted(s: Settings) -> Settings:
     record = read_record(s.fitted)
-    return replace(s, **record | {"target": TARGETS[record["target"]]})
+    return replace(s, target=TARGETS[record.pop("target")], **record)
 
 
 def _presets(s: Settings) -> list[Settings]:
