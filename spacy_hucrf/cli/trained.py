@@ -29,7 +29,13 @@ def evaluate_command(
     from ..tools.judge import scores
 
     nlp, tagger = models.load(model, code, component)
-    found = scores.evaluate(nlp, tagger, models.read_references(nlp, data, tagger.target))
+    docs = models.read_references(nlp, data, tagger.target)
+    if not any(doc.cats or not tagger.target.unknown(doc).all() for doc in docs):
+        raise HucrfError(
+            f"{data} has no {tagger.target} labels to score on. If it has only a span group, give "
+            "the output of `hucrf convert` on it."
+        )
+    found = scores.evaluate(nlp, tagger, docs)
     for line in scores.table(found, tagger.target):
         say(printable(line))
     if output:

@@ -46,7 +46,7 @@ class TrainerSettings:
     lowercase: Share = 0.1
     uppercase: Share = 0.05
     intent_balance: Share = 0.7
-    slot_swap: Share = 0.4
+    slot_swap: Share = 0.5
     decay: Share = 0.0
     sparsity: Scale = 0.0
     decorrelation: Scale = 0.0

@@ -309,6 +309,12 @@ class Nested(Entities):
     counted = ("span", "spans")
     found = "spans"
 
+    def spans_of(self, doc: "Doc") -> Sequence["Span"]:
+        """Its group, with any entities that another component or its annotator has left out."""
+        group = list(doc.spans.get(self.key, ()))
+        held = {(span.start, span.end, span.label) for span in group}
+        return group + [ent for ent in doc.ents if (ent.start, ent.end, ent.label) not in held]
+
     def layers(self, doc: "Doc") -> list[list[Extent]]:
         return in_layers((s.start, s.end, s.label_) for s in self.spans_of(doc) if len(s))
 

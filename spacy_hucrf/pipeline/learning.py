@@ -107,12 +107,14 @@ def _varied(
     intents = [intent_of(example.reference) for example in examples]
     chosen = balanced(intents, model.seen_intents, model.settings.intent_balance, rng)
     edges = np.cumsum([0, *(len(example.predicted) for example in examples)])
-    sources = tokens_within(edges[chosen], edges[chosen + 1])[0]
+    sources, owners = tokens_within(edges[chosen], edges[chosen + 1])
     first, *inner = (layer.at(sources) for layer in layers)
     # All else that is known of a token would stay behind, as would the mark on a rare word.
     has_rare = any(RARE_TOKENS in example.reference.user_data for example in examples)
     if not (inner or model.n_extra or model.featurizer.given or has_rare):
-        first = first._replace(words=swapped(first, model.settings.slot_swap, rng))
+        numbers = np.unique([name or "" for name in intents], return_inverse=True)[1][chosen]
+        words = swapped(first, numbers[owners], edges[-1], model.settings.slot_swap, rng)
+        first = first._replace(words=words)
     return [examples[i] for i in chosen], [first, *inner], sources
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from spacy.training import Example
@@ -36,6 +36,16 @@ def judgeable(example: Example, target: Target) -> Example:
     if doubtful:
         target.unmark(doc := doc.copy(), doubtful)
     return Example(doc, gold) if doubtful else example
+
+
+def on_intents(example: Example, intents: Collection[str]) -> Example:
+    """Without the `cats` that another component has set."""
+    if not intents or len(example.predicted.cats) <= len(intents):
+        return example
+    others, copy = example.predicted.cats.keys() - intents, example.copy()
+    for doc in (copy.predicted, copy.reference):
+        doc.cats = {name: value for name, value in doc.cats.items() if name not in others}
+    return copy
 
 
 def intent_scores(examples: list[Example], slots: Target) -> dict[str, float | None]:

@@ -20,7 +20,7 @@ from ..model.hucrf import Hucrf
 from ..model.intents import INTENT
 from ..model.rules.matcher import Rules
 from ..model.settings import HIDDEN, TrainerSettings
-from ..model.targets import Entities, Target, target_named
+from ..model.targets import Entities, Nested, Target, target_named
 from ..model.text.absent import tokenised
 from . import confidence, inspection, intents, scoring
 from .annotation import Annotation
@@ -247,6 +247,10 @@ class TaggingPipe(Pipe):
             annotation.write(self.overwrite)
         if self.target.key:
             annotation.write_spans(self.target.key)
+        if isinstance(self.target, Nested) and annotation.existing:  # some may have other labels
+            for doc in annotation.docs:
+                spans = sorted(self.target.spans_of(doc), key=lambda x: (x.start, -x.end))
+                doc.spans[str(self.target.key)] = spans
         if annotation.prediction.intents is not None:
             intents.store(annotation.docs, annotation.prediction, self.name, self.intent_threshold)
         if self._confidence:
@@ -274,5 +278,8 @@ class TaggingPipe(Pipe):
         if self.scorer is not None:
             own = {"labels": self.labels, "spans_key": self.spans_key}
             return scoring.call(self.scorer, examples, own, kwargs)
-        of_intents = scoring.intent_scores(examples, self.target) if self.intents else {}
+        of_intents = {}
+        if self.intents:
+            own = [scoring.on_intents(example, self.intents) for example in examples]
+            of_intents = scoring.intent_scores(own, self.target)
         return self.target.scores(examples) | of_intents

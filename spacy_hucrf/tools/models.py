@@ -18,6 +18,7 @@ from ..model.features.token_attributes import unannotated
 from ..model.targets import Target
 from ..model.text.fit import as_written
 from ..pipeline.needs import given_annotation
+from ..pipeline.scoring import on_intents
 from ..pipeline.tagger import HucrfTagger
 
 SYNTHETIC = "Trained on synthetic data. Its scores say nothing about real text."
@@ -98,7 +99,12 @@ def predicted(nlp: Language, examples: list[Example], disable: Iterable[str] = (
 
 
 def tagged(nlp: Language, docs: Iterable[Doc], gold_tokens: bool = True) -> list[Example]:
-    return predicted(nlp, examples_of(nlp, docs, gold_tokens))
+    return on_own_intents(nlp, predicted(nlp, examples_of(nlp, docs, gold_tokens)))
+
+
+def on_own_intents(nlp: Language, examples: list[Example]) -> list[Example]:
+    intents = {name for tagger in taggers_in(nlp).values() for name in tagger.intents}
+    return [on_intents(example, intents) for example in examples]
 
 
 def before_tagging(nlp: Language, tagger: HucrfTagger, docs: Iterable[Doc]) -> list[Example]:

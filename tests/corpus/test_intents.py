@@ -72,6 +72,17 @@ FILES = {
     "spans in a cell": {
         "a.csv": 'text,intent,spans\nfly to Oslo,fly,"[[7, 11, ""LOC""]]"\nhello you,greet,[]\n'
     },
+    "marked in the text": {
+        "a.jsonl": lines(
+            {"utt": "fly to Oslo", "annot_utt": "fly to [LOC : Oslo]", "intent": "fly"},
+            {"utt": "hello you", "annot_utt": "hello you", "intent": "greet"},
+        )
+    },
+    "no blank lines": {"a.csv": "word,tag,intent\nto,O,fly\nOslo,B-LOC,\nhi,O,greet\n"},
+    "conllu": {
+        "a.conllu": "# intent = fly\n1\tOslo" + "\t_" * 7 + "\tNER=B-LOC\n\n"
+        "# intent = greet\n1\thi" + "\t_" * 7 + "\tNER=O\n"
+    },
     "a column": {"a.tsv": "word\ttag\tintent\nto\tO\tfly\nOslo\tB-LOC\tfly\n\nhi\tO\tgreet\n"},
     "comments": {
         "a.conll": "# text = to Oslo\n# intent = fly\n1\tto\tfly\tO\n2\tOslo\tfly\tB-LOC\n\n"
@@ -93,6 +104,34 @@ def test_formats(name):
     ("files", "flags"),
     [
         ({"seq.in": SEQ["seq.in"], "label": SEQ["label"]}, ""),
+        ({"a.csv": "id,was,intent\nq1,fly to Oslo,['fly']\nq2,hello you,greet\n"}, ""),
+        (
+            {
+                "a.json": lines(
+                    [studio("fly to Oslo", choice("fly")), studio("hello you", choice("greet"))]
+                )
+            },
+            "",
+        ),
+        (
+            {
+                "a.jsonl": lines(
+                    {"text": "fly to Oslo", "intent": "fly", "answer": "accept"},
+                    {"text": "go away", "intent": "fly", "answer": "reject"},
+                    {"text": "hello you", "intent": "greet", "answer": "accept"},
+                )
+            },
+            "",
+        ),
+        (
+            {
+                "a.jsonl": lines(
+                    {"text": "fly to Oslo", "meta": {"y": "fly"}},
+                    {"text": "hello you", "meta": {"y": "greet"}},
+                )
+            },
+            "intent-column=meta.y",
+        ),
         ({"a.csv": "text,intent\nfly to Oslo,fly\nhello you,greet\n"}, ""),
         ({"a.csv": "class;query\nfly;fly to Oslo\ngreet;hello you\n"}, "intent-column=class"),
         ({"a.tsv": "fly to Oslo\tfly\nhello you\tgreet\n"}, "intent-column=2"),
@@ -110,11 +149,23 @@ def test_a_file_of_intents_alone_says_nothing_of_slots(files, flags):
 
 
 def test_no_intent_and_several_are_unknown():
-    values = [None, "", float("nan"), ["a", "b"], 3]
+    values = [None, "", float("nan"), ["a", "b"], "N/A", 3.0]
     records = ({"text": "fly to Oslo", "spans": [OSLO], "intent": value} for value in values)
     labelled = read({"a.jsonl": lines(*records)})
-    assert list(map(intent_of, labelled.docs)) == [None, None, None, None, "3"]
+    assert list(map(intent_of, labelled.docs)) == [None, None, None, None, None, "3"]
     assert len(labelled.report.notes["texts without one clear intent, left unknown"]) == 1
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"text": "to Oslo", "spans": [[3, 7, "LOC"]]}, {"text": "hello you", "spans": None}],
+        [{"tokens": ["to", "Oslo"], "tags": ["O", "B-LOC"]}, {"tokens": ["hello", "you"]}],
+    ],
+)
+def test_a_requests_slots_may_be_unknown(records):
+    report = read({"a.jsonl": lines(*(x | {"intent": "fly"} for x in records))}).report
+    assert (report.unknown, report.intents) == (2, {"fly": 2})
 
 
 def test_other_fields_are_no_intents():
@@ -137,6 +188,8 @@ def test_the_file_of_intents_is_an_input():
     [
         (SEQ | {"label": "fly\n"}, "", "label, line 2: seq.in has 2 lines"),
         (SEQ | {"label": "a\nb\nc\n"}, "", "label, line 3: seq.in has 2 lines"),
+        ({"a.csv": "said,reply,intent\nfly me there,of course,fly\n"}, "", "'said' or 'reply'"),
+        ({"a.csv": "text,intent,slots\nto Oslo,fly,3:7:LOC\n"}, "", "'slots' may hold slots"),
         (FILES["lists"], "intent-column=kind", "no intents under 'kind'"),
         ({"a.tsv": "fly me to Oslo\tfly\nhow are you\tgreet\n"}, "", "--intent-column"),
     ],

@@ -33,7 +33,7 @@ RESULTS = [{"value": {"start": a, "end": b, "labels": [label]}} for a, b, label 
 FILES = {
     "columns": {"a.tsv": table(OUTER, INNER)},
     "inner first": {"a.tsv": table(INNER, OUTER)},
-    "stacked": {"a.tsv": table(["O", "B-ORG|U-LOC", "L-ORG", "O"])},
+    "stacked": {"a.tsv": table(["O", "B-ORG|U-LOC", "L-ORG|O", "O"])},
     "rows": {"a.csv": f"{TEXT},{' '.join(OUTER)},{' '.join(INNER)}\n"},
     "lists": jsonl(tokens=TEXT.split(), ner_tags=OUTER, nested_ner_tags=INNER),
     "spans": jsonl(text=TEXT, spans=SPANS),
@@ -84,6 +84,21 @@ def test_numbered_tags_in_several_lists():
     assert (
         toy.spans(read(files, "auto", "tag-column=a,b labels=O,B-ORG,I-ORG,B-LOC").docs[0]) == BOTH
     )
+
+
+def test_numbered_tags_are_a_layer_only_by_their_key():
+    lists = {"ner_tags": [0, 1, 2, 0], "nested_ner_tags": [0, 3, 0, 0], "pos_tags": [3, 1, 1, 1]}
+    files = jsonl(tokens=TEXT.split(), **lists)
+    assert toy.spans(read(files, flags="labels=O,B-ORG,I-ORG,B-LOC").docs[0]) == BOTH
+
+
+def test_entities_join_a_docbins_group():
+    docs = toy.nested(Vocab(), 8)
+    for doc in docs:
+        doc.ents = [x for x in doc.spans["sc"] if x.label_ == "PER"]
+        doc.spans["sc"] = [x for x in doc.spans["sc"] if x.label_ != "PER"]
+    write_docs(docs, Path("a.spacy"))
+    assert read_labelled("a.spacy", "spans").report.labels["PER"] == 6
 
 
 def test_a_quote_that_stands_alone_is_not_also_meant_inside_another():

@@ -6,6 +6,7 @@ import pytest
 import spacy
 import toy
 from spacy.tokens import Doc
+from spacy.training import Example
 
 from spacy_hucrf import HucrfError
 from spacy_hucrf.model.intents import intent_of
@@ -52,6 +53,11 @@ def test_other_cats_stay(joint):
     doc = joint.make_doc(toy.TEXT)
     doc.cats = {"urgent": 0.5}
     assert joint(doc).cats.keys() == {"urgent", *toy.INTENTS}
+    (reference,) = toy.requests(joint.vocab, 1)
+    reference.cats["urgent"] = 1.0
+    doc = Doc(joint.vocab, [token.text for token in reference])
+    doc.cats = {"urgent": 1.0}
+    assert toy.pipe(joint).score([Example(joint(doc), reference)])["intent_acc"] == 1
 
 
 def test_under_the_threshold_there_is_no_intent(joint):
@@ -157,12 +163,12 @@ def test_rare_intents_are_repeated_after_all_the_requests():
     assert chosen == [*range(9), *[0] * 4]  # the mean is five times its count
 
 
-def test_slots_are_swapped_whole_with_others_of_their_label(joint):
-    (gold,) = read_gold(toy.examples_of(joint), ENTS, 1)
-    words = swapped(gold, 0.9, np.random.default_rng(0))
-    tags = [tag for doc in toy.references(joint.vocab) for tag in ENTS.read(doc)]
-    before, after = (Doc(joint.vocab, x.tolist(), ents=tags) for x in (gold.words, words))
-    assert (
-        sorted(toy.ents(after)) == sorted(toy.ents(before)) != toy.ents(after) != toy.ents(before)
-    )
-    assert (words == gold.words)[gold.labels == 0].all()
+def test_values_stay_within_their_label_and_only_a_copy_takes_another_intents(joint):
+    words = ["to", "Oslo", "to", "New", "York", "to", "Rome", "see", "Lima", "and", "Ann"]
+    tags = ["O", "B-LOC", "O", "B-LOC", "I-LOC", "O", "B-LOC", "O", "B-LOC", "O", "B-PER"]
+    doc = Doc(joint.vocab, words + words[-4:], ents=tags + tags[-4:])
+    (gold,), intents = read_gold([Example(doc, doc)], ENTS, 1), np.repeat([0, 1], [7, 8])
+    draws = (swapped(gold, intents, 11, 0.5, np.random.default_rng(seed)) for seed in range(30))
+    seen = [{joint.vocab.strings[key] for key in own} for own in np.array([*draws]).T.tolist()]
+    varied = {i: own for i, own in enumerate(seen) if own != {doc[i].text}}
+    assert varied == {1: {"Oslo", "Rome"}, 6: {"Oslo", "Rome"}, 12: {"Oslo", "Rome", "Lima"}}

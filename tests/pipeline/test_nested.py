@@ -101,3 +101,9 @@ def test_an_existing_entity_is_kept_and_searched_within(nlp):
     doc = nlp.make_doc("zz New York United")
     doc.ents = [Span(doc, 1, 4, "ORG")]
     assert toy.spans(nlp(doc))[-2:] == toy.SPANS[1:]
+
+
+def test_an_existing_entity_of_another_label_is_in_the_group(nlp):
+    doc = nlp.make_doc(toy.TEXT)
+    doc.ents = [Span(doc, 4, 6, "CITY")]
+    assert toy.spans(nlp(doc)) == [("Bo Lind", "PER"), ("New York", "CITY")]

@@ -64,6 +64,16 @@ def test_every_form_that_is_read_back_keeps_the_overlaps(hucrf, layered, form, f
     assert list(map(toy.spans, read_labelled(out, "spans").docs)) == [toy.SPANS, toy.ENTS]
 
 
+def test_an_older_intent_is_not_read_back_from_doccano(hucrf, joint):
+    srsly.write_jsonl("in.jsonl", [{"text": toy.TEXT, "intent": "stale"}])
+    hucrf("tag", joint, "in.jsonl", "o.jsonl", "--format=doccano")
+    assert read_labelled("o.jsonl", "ents").report.intents == {"fly": 1}
+
+
+def test_a_flat_model_is_not_scored_on_a_group_alone(hucrf, model):
+    assert "no ents labels" in hucrf("evaluate", model, saved(toy.nested(Vocab())), exit_code=1)
+
+
 def test_rasas_shape(hucrf, joint):
     found, none = srsly.read_jsonl(
         tag(

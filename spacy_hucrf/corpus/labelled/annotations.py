@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...base.errors import HucrfError
 from .foreign import unknown_record
-from .intents import in_record, intent_key
+from .intents import in_record, intent_key, is_intent_choice
 from .mentions import as_mentions, key_words, listed, parts_of, with_pairs_turned
 from .offsets import UNIT_KEY, best_fit
 from .slots import Held, Slot, Slots, name_of, named, note_unread, one_slot
@@ -52,12 +52,14 @@ def read_annotations(
                 raise source.error(line, f"{name_of(ranked[0])!r} must be a string. Add the text.")
             source.note("null records, skipped", line, "no text")
             continue
-        text = own[slot]
+        text, intent = own[slot], in_record(source, line, record, spans)
+        spans = [span for span in spans if not is_intent_choice(source, span)]
         if (text.strip() or spans) and (passage := judged(source, line, held.around, text, spans)):
             if _LINK.fullmatch(text) and any(m.end > len(text) for m in passage.mentions):
                 raise source.error(line, "the text is a link. Put the text itself in its place.")
             task, unit = _task(source, line, held, slot), str(record.get(UNIT_KEY, ""))
-            intent = in_record(source, line, record, spans)
+            if intent and record.get(held.slot[0], ()) is None:  # its slots are not known
+                passage = passage._replace(complete=False)
             yield record, passage._replace(task=task, unit=unit, intent=intent)
 
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from .. import tables
 from ..tables import TITLE_ROWS, Row, filled
-from .intents import in_comments, intent_key, spelt
+from .intents import in_comments, spelt
 from .layout import Layout, find_layout, is_header, stands_out
 from .mend import cut_at_stops
-from .schemes import PREFIXED, UNKNOWN
+from .schemes import PREFIXED
 from .source import Sentence, Source, split_at_spaces
 
 DELIMITERS = (*tables.DELIMITERS, "space")
@@ -49,7 +49,6 @@ def read_columns(source: Source) -> Iterator[Sentence]:
     layout = find_layout(source, header, sample, rows[0][0], separated)
     sentences = _sentences(source, rows, layout, breaks, documents)
     unmarked = len(sentences) == 1 and layout.sentence is None and layout.position is None
-    unmarked = unmarked and not sentences[0].intent
     yield from cut_at_stops(source, sentences[0]) if unmarked else sentences
 
 
@@ -186,7 +185,7 @@ def _sentences(
 ) -> list[Sentence]:
     sentences: list[Sentence] = []
     previous, sentence_id = 0, ""
-    intents = in_comments(source) if intent_key(source, ["intent"]) else {}
+    intents = in_comments(source)
     groups = dict.fromkeys(layout.groups, "")
     for number, cells in rows:
         word, tag = cells[layout.token], cells[layout.tag]
@@ -208,12 +207,12 @@ def _sentences(
         for column, last in groups.items():
             fresh = fresh or cells[column] not in (last, "")
             groups[column] = cells[column] or last
-        if fresh or not sentences:
+        intent = next(filter(None, map(intents.get, skipped)), None)
+        if layout.intent is not None:
+            intent = spelt(source, number, cells[layout.intent]) or intent
+        if fresh or not sentences or intent not in (None, sentences[-1].intent):
             features: dict[str, list[str]] = {name: [] for name in layout.features}
             others: dict[str, list[str]] = {name: [] for name in layout.others}
-            intent = next(filter(None, map(intents.get, skipped)), None)
-            if layout.intent is not None and cells[layout.intent] not in UNKNOWN:
-                intent = spelt(source, number, cells[layout.intent])
             starts_document = not documents.isdisjoint(skipped)
             sentence = Sentence([], [], [], None, starts_document, features, others, intent)
             sentences.append(sentence)

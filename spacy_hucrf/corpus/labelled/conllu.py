@@ -6,6 +6,7 @@ from itertools import islice
 
 from ...model.targets import ENTS, TAG
 from .feature_columns import BUILT_IN, LABELS_AS_FEATURE, feature_columns
+from .intents import in_comments
 from .layout import fitness, is_entity_column
 from .source import Sentence, Source
 
@@ -46,9 +47,9 @@ def read_conllu(source: Source) -> Iterator[Sentence]:
     tag_column, tag_of = _tag_reader(source, names)
     features = _features(source, names, tag_column)
     rows: list[tuple[int, Row]] = []
-    starts_document = False
+    starts_document, intent, intents = False, None, in_comments(source)
     for number, line in enumerate([*source.lines, ""], 1):
-        line = line.strip()
+        line, intent = line.strip(), intents.get(number, intent)
         if line and line[0] != "#":
             cells = [cell.strip(" ") for cell in line.split("\t")]
             row = dict(zip(names, cells, strict=False))
@@ -62,8 +63,8 @@ def read_conllu(source: Source) -> Iterator[Sentence]:
         elif rows and not line:
             sentence = _sentence(source, rows, tag_of, features)
             if sentence.words:
-                yield sentence._replace(starts_document=starts_document)
-            rows, starts_document = [], False
+                yield sentence._replace(starts_document=starts_document, intent=intent)
+            rows, starts_document, intent = [], False, None
         elif re.match(r"#\s*newdoc\b", line):
             starts_document = True
 

@@ -22,10 +22,10 @@ def members(folder: Path) -> list[Path]:
 
 
 def with_groups(source: Source, number: int, doc: Doc) -> Doc:
-    """For the target `spans`, a Doc's entities become the outermost of any group that it has."""
+    """For the target `spans`, a Doc's entities join its group, and become the outermost of that."""
     target = source.target
     if target.nests and target.key in doc.spans:
-        spans = [span for span in doc.spans[target.key] if len(span)]
+        spans = [span for span in SPANS.spans_of(doc) if len(span)]
         if not all(span.label for span in spans):
             raise source.error(number, f"a span in {target.key!r} has no label. Give it one.")
         unknown = target.unknown(doc).nonzero()[0].tolist()

@@ -138,6 +138,6 @@ def unknown_record(source: Source, line: int, record: Mapping[str, object]) -> H
     return source.error(
         line,
         f'expected "text" and "spans", or "tokens" and "tags", but the keys are {list(record)}. '
-        "If two of them hold those, name them with --token-column and --tag-column. A label for "
-        "a whole text cannot train a tagger.",
+        "If two of them hold those, name them with --token-column and --tag-column. If one holds "
+        "a label for the whole text, name it with --intent-column.",
     )

@@ -6,11 +6,13 @@ from typing import Any
 from unicodedata import normalize
 
 from ...model.intents import likeliest
+from .cells import parse_cell
 from .mentions import key_words
 from .source import Record, Source, whole_characters
 
 NONE = "none"  # for --intent-column
 _NAMES = (("intent",), ("intent", "name"), ("intent", "label"))
+_MISSING = {"", "_", "-", "N/A", "#N/A", "NA", "NaN", "nan", "null", "NULL"}
 _COMMENT = re.compile(r"# ?intent ?[=:](.*)", re.IGNORECASE)
 
 
@@ -33,9 +35,13 @@ def spelt(source: Source, line: int, value: Any) -> str | None:
             if name := likeliest(value):
                 return spelt(source, line, name)
             value = [name for name, x in value.items() if x > 0]
+        case str() if (listed := parse_cell(value.strip())) is not None:
+            return spelt(source, line, listed)
+        case float() if value.is_integer():  # as pandas writes a column with gaps
+            return str(int(value))
         case str() | int() if not isinstance(value, bool):
             name = " ".join(whole_characters(source, line, str(value)).split())
-            return normalize("NFC", name) or None
+            return None if name in _MISSING else normalize("NFC", name)
     if value and value == value:  # pandas writes NaN for nothing
         source.note("texts without one clear intent, left unknown", line, f"{value!r:.60}")
     return None
@@ -43,19 +49,26 @@ def spelt(source: Source, line: int, value: Any) -> str | None:
 
 def in_record(source: Source, line: int, record: Record, results: Sequence[Any] = ()) -> str | None:
     """results: of an annotation, among which Label Studio lists its choices"""
-    controls = {str(x.get("from_name")): x.get("value") for x in results if _is_choice(x)}
-    for holder in (controls, record):
-        if (key := intent_key(source, holder)) is not None:
+    controls = {str(x.get("from_name")): x.get("value") for x in results if is_choice(x)}
+    inner = {
+        f"{k}.{key}": x for k, own in record.items() if type(own) is dict for key, x in own.items()
+    }
+    for holder in (controls, record, inner if source.options.intent_column else {}):
+        if (key := intent_key(source, holder)) is not None and holder[key] is not None:
             return spelt(source, line, holder[key])
     is_open = source.target.spans and not source.options.intent_column
     return spelt(source, line, record.get("cats")) if is_open else None  # Doccano's and spaCy's
 
 
-def _is_choice(result: Any) -> bool:
+def is_choice(result: Any) -> bool:
     return isinstance(result, dict) and result.get("type") == "choices"
+
+
+def is_intent_choice(source: Source, result: Any) -> bool:
+    return is_choice(result) and intent_key(source, [result.get("from_name")]) is not None
 
 
 def in_comments(source: Source) -> dict[int, str | None]:
     """By line: those that stand above their sentences, as `# intent = name`."""
-    found = enumerate(map(_COMMENT.match, source.lines), 1)
+    found = enumerate(map(_COMMENT.match, source.lines * bool(intent_key(source, ["intent"]))), 1)
     return {line: spelt(source, line, match[1]) for line, match in found if match}

@@ -11,8 +11,8 @@ from .report import Report
 from .schemes import to_iob2
 from .source import Sentence, Source
 
-_CHUNKED = 0.6
-_STACKED = re.compile(r"\|(?=[BIESLU]-)")  # as in B-ORG|U-LOC
+_REPEATED, _CHUNKED = 0.2, 0.6  # the shares of its spans, and of the tokens
+_STACKED = re.compile(r"\|(?=[BIESLU]-|O$|O\|)")  # as in B-ORG|U-LOC
 
 
 def unstacked(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
@@ -54,7 +54,7 @@ def other_layers(
 ) -> Iterator[list[Tags]]:
     """The `others` that the target keeps, in IOB2. first: the main column
 
-    One that marks much the same tokens is another scheme's, annotator's or model's, and no layer.
+    One that repeats many of its spans is another scheme's, annotator's or model's, and no layer.
     Nor is one that covers most of the text, as chunks do.
     """
     names = dict.fromkeys(name for sentence in sentences for name in sentence.others)
@@ -67,7 +67,9 @@ def other_layers(
             column = to_iob2(reader, own)
         theirs = _places(column)
         covered = sum(end - start for _, start, end in theirs) / sum(map(len, first))
-        is_layer = is_wanted or (len(theirs & ours) <= len(theirs) / 2 and covered < _CHUNKED)
+        is_layer = is_wanted or (
+            len(theirs & ours) <= _REPEATED * len(theirs) and covered < _CHUNKED
+        )
         if is_layer and source.target.nests:
             source.report.columns += f", more tags in {name}"
             for what, examples in reader.report.notes.items():

@@ -54,6 +54,7 @@ def cut_at_stops(source: Source, whole: Sentence) -> list[Sentence]:
             whole.lines[a:b],
             starts_document=whole.starts_document and a == 0,
             features={name: values[a:b] for name, values in whole.features.items()},
+            intent=whole.intent,
             others={name: values[a:b] for name, values in whole.others.items()},
         )
         for a, b in pairwise([0, *cuts, len(words)])

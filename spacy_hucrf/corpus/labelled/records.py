@@ -1,7 +1,6 @@
 """Records, from JSON or the rows of a table: a text with spans, or lists of tokens and tags."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from .annotations import no_gold, read_annotations
@@ -16,13 +15,14 @@ from .layout import (
     marks_entities,
     plain_name,
 )
-from .mentions import holds_spans, is_pair
-from .report import Report
+from .mentions import holds_spans, is_pair, key_words
+from .requests import has_only_choices, read_requests, with_intents
 from .slots import choose_slots, places
 from .source import TEXT_KEYS, Passage, Record, Records, Sentence, Source, split_at_spaces
 from .verdicts import (
     DISCARDED,
     SKIPPED,
+    answers_of,
     field_verdict,
     is_unchecked,
     merge_passes,
@@ -66,37 +66,14 @@ def read_records(
         flat = [(line, dict(_flattened(record))) for line, record in records]
         if pair := _parallel_lists(flat, text, marks):
             return _sentences(source, flat, container, [pair[0]], [pair[1]])
-    if not (slots.gold or slots.unread or marks) and any(_intents(source, records)):
+    has_no_spans = not (slots.gold or slots.unread or marks) or has_only_choices(records)
+    if has_no_spans and (requests := with_intents(source, records)):
         source.report.format = f"{container} with intents"
-        return _without_slots(source, records, text)
+        return read_requests(source, requests, text)
     if not slots.gold:
         raise no_gold(source, records, slots, marks)
     source.report.format = f"{container} with character spans"
     return merge_passes(source, read_annotations(source, records, found, slots, text))
-
-
-def _intents(source: Source, records: Records) -> Iterator[str | None]:
-    quiet = replace(source, report=Report())
-    return (in_record(quiet, line, record) for line, record in records)
-
-
-def _without_slots(source: Source, records: Records, given: str) -> Iterator[Passage]:
-    """Nothing is known of their slots."""
-    first = records[0][1]
-    texts = {
-        k: x for k, x in first.items() if isinstance(x, str) and k != intent_key(source, first)
-    }
-    named = (key for name in TEXT_KEYS for key in texts if plain_name(key) == name)
-    key = given or next(named, None) or max(texts, key=lambda k: len(texts[k].split()), default="")
-    source.report.columns = f"text {key!r}"
-    skipped = to_skip(said := [verdict([record]) for _, record in records])
-    for (line, record), word in zip(records, said, strict=True):
-        if not isinstance(text := record.get(key), str):
-            raise source.error(line, f"{key or 'the text'!r} must be a string. Add the text.")
-        if word in skipped:
-            source.note(SKIPPED[word], line, repr(text[:60]))
-        elif text.strip():
-            yield Passage(text, [], line, complete=False, intent=in_record(source, line, record))
 
 
 def _key_that_we_wrote(source: Source, records: Records) -> str:
@@ -119,15 +96,13 @@ def _sentences(
 ) -> Iterator[Sentence]:
     source.report.format = f"{container} with token and tag lists"
     source.report.columns = f"tokens {tokens[0]!r}, tags {tags[0]!r}"
-    said = [
-        DISCARDED if r.get("answer") in ("reject", "ignore") else verdict([r]) for _, r in records
-    ]
+    said = answers_of(records)
     skipped, others = to_skip(said), source.more_columns
     if source.target.spans and not source.options.tag_column:
         keys = (
             key for key in records[0][1] if key not in (*tokens, *tags) and not is_unchecked([key])
         )
-        others = [key for key in keys if marks_entities(list(map(str, _items(records, key))))]
+        others = [key for key in keys if _is_a_layer(source, key, _items(records, key))]
     for (line, record), word in zip(records, said, strict=True):
         if word in skipped:
             source.note(SKIPPED[word], line, f"{record.get(tokens[0])!r:.60}")
@@ -137,6 +112,13 @@ def _sentences(
             )
             more = {repr(key): _sentence(source, line, record, tokens, [key]).tags for key in keys}
             yield sentence._replace(others=more, intent=in_record(source, line, record))
+
+
+def _is_a_layer(source: Source, key: str, tags: list[Any]) -> bool:
+    """Numbers may be word classes or chunks, so only their key can say."""
+    if source.options.labels and all(type(tag) is int for tag in tags):
+        return bool(tags) and not {"nested", "inner"}.isdisjoint(key_words(key))
+    return marks_entities(list(map(str, tags)))
 
 
 def _fits(tags: object, sentence: Sentence) -> bool:
@@ -228,6 +210,8 @@ def _sentence(source: Source, line: int, record: Record, *keys: list[str]) -> Se
     """keys: those that may hold the tokens, and those that may hold the tags"""
     tokens, tags = (next((key for key in own if key in record), own[0]) for own in keys)
     words, labels = record.get(tokens), record.get(tags)
+    if isinstance(words, list) and not labels and record.get(intent_key(source, record)):
+        labels = [None] * len(words)
     if not isinstance(words, list) or not isinstance(labels, list):
         raise source.error(line, f"{tokens!r} and {tags!r} must both be lists. Add them.")
     if len(words) != len(labels):

@@ -8,7 +8,7 @@ from itertools import starmap
 from typing import Any
 
 from .mentions import key_words, read_mentions
-from .source import ANNOTATED_KEY, TEXT_KEYS, Mention, Passage, Record, Source, is_prose
+from .source import ANNOTATED_KEY, TEXT_KEYS, Mention, Passage, Record, Records, Source, is_prose
 
 ACCEPTED, OPEN, SUGGESTED, DISCARDED = "accepted", "open", "suggested", "discarded"
 SKIPPED = {
@@ -117,6 +117,12 @@ def verdict(holders: Sequence[Record]) -> str | None:
         if (said := field_verdict(key, value, depth > 0))
         and (said == ACCEPTED or _is_about_labels(key, holder, depth > 0))
     )
+
+
+def answers_of(records: Records) -> list[str | None]:
+    """The verdict on each record as a whole, Prodigy's answer included."""
+    rejected = "reject", "ignore"
+    return [DISCARDED if x.get("answer") in rejected else verdict([x]) for _, x in records]
 
 
 def to_skip(said: Iterable[str | None], suggested: bool = False) -> set[str]:

@@ -7,7 +7,7 @@ from .._vector cimport MAX_A, Ops, current_ops
 
 
 cdef class Gradient:
-    """Of one head. An objective fills `emissions` and the chain's parts, and `backpropagate` the rest."""
+    """An objective fills a head's `emissions` and chain, and `backpropagate` the rest."""
 
     def __init__(self, Head head, float negligible, size_t longest):
         cdef size_t H = head.H, K = head.K, Kp = head.Kp

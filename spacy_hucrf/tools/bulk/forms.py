@@ -145,7 +145,9 @@ class Doccano(Form):
             "text": _RETURN.sub("", text),
             "label": [(moved(x.start), moved(x.end), x.label) for x in tagged.found],
         } | ({UNIT_KEY: "utf-16"} if wide else {})
-        own |= {"cats": list(filter(None, [tagged.found.intent]))} if self.has_intents else {}
+        if self.has_intents:  # an older `intent` would be read back in place of a corrected class
+            own["cats"] = list(filter(None, [tagged.found.intent]))
+            own |= {"intent": None} if "intent" in tagged.fields else {}
         return _json(_record(tagged, own, for_tool=True)) + "\n"
 
 

@@ -17,7 +17,7 @@ from ...model.targets import Target
 from ...model.text.absent import takes_text
 from ...pipeline.needs import given_annotation
 from ...pipeline.tagger import HucrfTagger
-from ..models import examples_of, is_synthetic, predicted
+from ..models import examples_of, is_synthetic, on_own_intents, predicted
 from .intents import INTENTS, confusion_lines, intent_scores
 
 GOLD_TOKENS, PLAIN_TEXT = "", "tokenizer"
@@ -61,7 +61,7 @@ class Evaluation:
             scores = {k: x for k, x in scores.items() if not k.startswith(f"{self._target}_")}
             scores |= tally.as_spacy()
         speed = sum(len(example.predicted) for example in examples) / self._seconds[key]
-        of_intents = intent_scores(examples, self._target, self._n_folds)
+        of_intents = intent_scores(on_own_intents(self._nlp, examples), self._target, self._n_folds)
         return scores | of_intents | {"speed": speed, "interval": tally.score()._asdict()}
 
 
