@@ -11,6 +11,7 @@ from ..base.errors import HucrfError
 DEFAULT_HIDDEN, HIDDEN = 64, whole(1, 1024)
 Share = Annotated[float, SHARE]
 Scale = Annotated[float, number(0, 100, under=True)]
+WITH_INTENTS: dict[str, Any] = {"average_power": 1.0}  # defaults for a model that has any
 _PERCEPTRON: dict[str, Any] = {
     "rate_theta": 0.02,
     "rate_V": 0.002,

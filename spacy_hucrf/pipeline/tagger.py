@@ -24,7 +24,7 @@ from ..model.intents import intent_counts, intent_of
 from ..model.predictor import Temperatures
 from ..model.rules.matcher import Rules
 from ..model.scheme import Scheme, check_size
-from ..model.settings import TrainerSettings
+from ..model.settings import WITH_INTENTS, TrainerSettings
 from . import confidence, stored
 from .annotation import Annotation
 from .cautions import LostGold, Unvarying
@@ -112,7 +112,7 @@ class HucrfTagger(TaggingPipe):
             )
         scheme = Scheme(self._labels, self.target.spans)
         seed = random.getrandbits(32)  # `spacy train` and `fix_random_seed` seed this
-        n_extra, trainer = 0, self._trainer
+        n_extra, trainer = 0, (WITH_INTENTS if intents else {}) | self._trainer
         if self.encoder:
             docs = (example.predicted for example in get_examples())
             n_extra = self.encoder.initialize(docs, self.vocab, nlp.meta if nlp else {})
