@@ -14,7 +14,6 @@ import runs
 import spacy
 from bench import GERMEVAL, NESTED, Bench, dev_test, heading, row
 from spacy.tokens import Doc
-from spacy.util import minibatch
 from teachers import XLMR
 
 from spacy_hucrf.model.targets import SPANS
@@ -62,12 +61,10 @@ def accuracy(bench: Bench) -> None:
 
 
 def cost(bench: Bench) -> None:
-    """The dev and test text is read once in each form, by newly loaded pipelines."""
-    sentences = [doc.text for part in PARTS for doc in bench.docs(NESTED, part)]
-    for size in (1, 10):
-        texts = list(map(" ".join, minibatch(sentences, size)))
-        entrants = {label: (iter, nlp.pipe) for label, nlp in _systems(bench).items()}
-        speed.show(f"{size} sentence(s) a text", speed.race(texts, entrants), "Ours")
+    """The whole corpus is read once, a sentence a text, by newly loaded pipelines."""
+    texts = [doc.text for part in ("train", *PARTS) for doc in bench.docs(NESTED, part)]
+    entrants = {label: (iter, nlp.pipe) for label, nlp in _systems(bench).items()}
+    speed.show("From text", speed.race(texts, entrants), "Ours")
 
 
 if __name__ == "__main__":

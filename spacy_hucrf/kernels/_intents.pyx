@@ -6,7 +6,6 @@
 3. Each state of those slots adds its row of `given` to the intents' scores.
 """
 
-from libc.math cimport exp
 from libc.stdint cimport int32_t
 
 from ._features cimport Batch
@@ -22,8 +21,13 @@ cdef class Intents:
 
     cdef Head head, slots
     cdef Emission emission
+    cdef tuple names
+    cdef dict blank
 
-    def __init__(self, Parameters parameters, bint maximise):
+    def __init__(self, Parameters parameters, tuple names, bint maximise):
+        if len(names) != parameters.intents.K:
+            raise ValueError("Each intent needs a name")
+        self.names, self.blank = names, dict.fromkeys(names)
         self.head, self.slots = parameters.intents, parameters.chains[0]
         self.emission = Emission(self.head, maximise)
 
@@ -68,36 +72,37 @@ cdef class Intents:
                         &scores[batch.text[s], 0], self.head.given.row(path[t]), share(batch, s), Kp
                     )
 
+    def named(self, const float[:, ::1] scores, float temperature, double least):
+        """For each row: a dict of its softmax, and the best name.
+
+        That is None if its probability is under the `least`, or if all the scores are 0.
+        """
+        cdef Py_ssize_t i, y, best, K = self.head.K, Kp = self.head.Kp
+        if scores.shape[1] != Kp:
+            raise ValueError("The scores do not fit the intents")
+        cdef Arena arena = Arena()
+        cdef float* p = arena.floats(Kp)
+        cdef list found = []
+        cdef dict own
+        cdef double total
+        cdef bint stands
+        for i in range(scores.shape[0]):
+            best, total, stands = 0, 0, False
+            for y in range(K):
+                best = y if scores[i, y] > scores[i, best] else best
+                stands |= scores[i, y] != 0
+            for y in range(K):
+                p[y] = (scores[i, y] - scores[i, best]) / temperature
+            current_ops().exp(p, p, -60, 0, Kp)
+            for y in range(K):
+                total += p[y]
+            own = self.blank.copy()  # which is quicker than to let one grow
+            for y in range(K):
+                own[self.names[y]] = p[y] / total
+            found.append((own, self.names[best] if stands and p[best] / total >= least else None))
+        return found
+
 
 cdef inline float share(Batch batch, int s) noexcept nogil:
     """Of sequence s in its text."""
     return (batch.starts[s + 1] - batch.starts[s]) / <float>batch.sizes[batch.text[s]]
-
-
-def named_probabilities(const float[:, ::1] scores, tuple names, double temperature, double least):
-    """For each row: a dict of its softmax, and the best name.
-
-    That is None if its probability is under the `least`, or if all the scores are 0.
-    """
-    cdef Py_ssize_t i, y, best, K = len(names)
-    if not 0 < K <= scores.shape[1]:
-        raise ValueError("The scores do not fit the names")
-    cdef Arena arena = Arena()
-    cdef float* p = arena.floats(scores.shape[1])
-    cdef list found = []
-    cdef dict own, blank = dict.fromkeys(names)
-    cdef double total
-    cdef bint any_score
-    for i in range(scores.shape[0]):
-        best, total, any_score = 0, 0, False
-        for y in range(K):
-            best = y if scores[i, y] > scores[i, best] else best
-            any_score |= scores[i, y] != 0
-        for y in range(K):
-            p[y] = exp((scores[i, y] - scores[i, best]) / temperature)
-            total += p[y]
-        own = blank.copy() if i + 1 < scores.shape[0] else blank
-        for y in range(K):
-            own[names[y]] = p[y] / total
-        found.append((own, names[best] if any_score and 1 / total >= least else None))
-    return found

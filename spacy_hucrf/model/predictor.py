@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels._features import Batch
-from ..kernels._intents import Intents, named_probabilities
+from ..kernels._intents import Intents
 from ..kernels._score import Scorer
 from ..kernels._units import Emission
 from .decoder import Decoder, Layer
@@ -50,7 +50,7 @@ class Predictor:
         parameters, maximise = scorer.parameters, scorer.emission.maximise
         inner = (Emission(head, maximise) for head in parameters.chains[1:])
         self.decoders = [Decoder(emission, scheme) for emission in (scorer.emission, *inner)]
-        self._intents = Intents(parameters, maximise) if intents else None
+        self.classifier = Intents(parameters, intents, maximise) if intents else None
 
     @property
     def n_extra(self) -> int:
@@ -74,7 +74,7 @@ class Predictor:
         with_probabilities: whether they will be asked for, so that the emissions are worth keeping
         """
         hidden = None
-        if self._intents or self.decoders[1:]:
+        if self.classifier or self.decoders[1:]:
             hidden = np.empty((batch.n_tokens, self.scorer.parameters.H), np.float32)
 
         def emit() -> tuple[np.ndarray, np.ndarray | None]:
@@ -87,8 +87,8 @@ class Predictor:
         keep = with_probabilities and emissions.nbytes <= MAX_KEPT_BYTES
         again = emissions.copy().view if keep else lambda: emit()[0]
         path = self.decoders[0].chain.viterbi(emissions, batch.bounds)
-        if self._intents and intents is not None:
-            self._intents.reconsider(batch, path, intents)
+        if self.classifier and intents is not None:
+            self.classifier.reconsider(batch, path, intents)
         nests = hidden is not None and self.decoders[1:] and batch.n_tokens
         inner = tuple(self._inner(batch, hidden, path)) if nests else ()  # type: ignore[arg-type]
         return Prediction(self, batch, extra, again, path, inner, intents)
@@ -98,9 +98,9 @@ class Predictor:
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """Those of the first layer, and the intents' first scores. It fills `hidden`."""
         emissions = self.scorer.emissions(batch, extra, hidden)
-        if self._intents is None or hidden is None:
+        if self.classifier is None or hidden is None:
             return emissions, None
-        return emissions, self._intents.guess(batch, hidden, emissions)
+        return emissions, self.classifier.guess(batch, hidden, emissions)
 
     def _inner(self, batch: Batch, hidden: np.ndarray, path: np.ndarray) -> Iterator[Layer]:
         """Each is decoded only in the sequences in which the layer above it has a span."""
@@ -189,9 +189,7 @@ class Prediction(NamedTuple):
         self, threshold: float = 0
     ) -> list[tuple[dict[str, float], str | None]]:
         """For each text, with the likeliest if that reaches the threshold. A blank one has none."""
-        if self.intents is None:
-            return []
         predictor = self.predictor
-        return named_probabilities(
-            self.intents, predictor.intents, predictor.temperatures.intents, threshold
-        )
+        if self.intents is None or predictor.classifier is None:
+            return []
+        return predictor.classifier.named(self.intents, predictor.temperatures.intents, threshold)
