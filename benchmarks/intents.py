@@ -65,7 +65,7 @@ def accuracy(bench: Bench) -> None:
     _write_preset_without_intents(bench)
     heading("dev / test", "Intent", "SVM", "textcat", "Whole request", "Slot F1", "Without intents")
     for name in CORPORA:
-        ours, alone = runs.scores(bench, name), runs.scores(bench, name, **ALONE)
+        ours, alone = runs.scores(bench, name), runs.scores(bench, name, (0,), **ALONE)
         others = (bench.cached([x.__name__, name], partial(x, bench, name)) for x in (svm, textcat))
         cells = *(_cell([x]) for x in others), _cell(ours, "request_acc"), _cell(ours), _cell(alone)
         row(name, _cell(ours, "intent_acc"), *cells)

@@ -42,7 +42,7 @@ def texts(part):
         ({"preset": "chunks"}, "--vars.preset must be one of ner"),
         ({"raw": "nowhere"}, "--vars.raw: nowhere does not exist"),
         ({"vectors": "glove"}, "pipeline that has vectors"),
-        (MINE | {"target": "lemma"}, "ents, tag, pos"),
+        (MINE | {"target": "lemma"}, "ents, spans, tag, pos"),
         (MINE | {"convert": "colour=red"}, "The flags are format, encoding"),
     ],
 )
