@@ -24,6 +24,7 @@ from spacy.tokens import Doc
 from spacy_hucrf.model.intents import intent_of
 
 CORPORA, PARTS = ("snips", "atis", HWU), ("dev", "test")
+MPNET = "hf:sentence-transformers/all-mpnet-base-v2"
 ALONE = {"preset": "slots-alone"}
 
 
@@ -72,9 +73,10 @@ def accuracy(bench: Bench) -> None:
 
 
 def teacher(bench: Bench) -> None:
-    found = [runs.scores(bench, HWU, runs.SEEDS[:1], teacher=ROBERTA)[0]["teacher"]]
-    heading("Over roberta-base's layers, dev / test", "Intent", "Whole request", "Slot F1")
-    row(HWU, _cell(found, "intent_acc"), _cell(found, "request_acc"), _cell(found))
+    heading("HWU64, over an encoder's layers, dev / test", "Intent", "Whole request", "Slot F1")
+    for name in (ROBERTA, MPNET):
+        found = [runs.scores(bench, HWU, runs.SEEDS[:1], teacher=name)[0]["teacher"]]
+        row(name, _cell(found, "intent_acc"), _cell(found, "request_acc"), _cell(found))
 
 
 def calibration(bench: Bench) -> None:

@@ -132,6 +132,7 @@ def test_formats(name):
             },
             "intent-column=meta.y",
         ),
+        ({"a.csv": "Our requests,\n,\ntext,intent\nfly to Oslo,fly\nhello you,greet\n"}, ""),
         ({"a.csv": "text,intent\nfly to Oslo,fly\nhello you,greet\n"}, ""),
         ({"a.csv": "class;query\nfly;fly to Oslo\ngreet;hello you\n"}, "intent-column=class"),
         ({"a.tsv": "fly to Oslo\tfly\nhello you\tgreet\n"}, "intent-column=2"),

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from .. import tables
@@ -101,7 +101,7 @@ def _has_spans(source: Source, dialect: Dialect, sample: list[list[str]]) -> boo
 
 
 def _has_intents(source: Source, sample: list[list[str]]) -> bool:
-    names = [*sample[0], *map(str, range(1, len(sample[0]) + 1))]
+    names = [*chain(*sample[: TITLE_ROWS + 1]), *map(str, range(1, len(sample[0]) + 1))]
     is_wide = len(sample[0]) > 1 and intent_key(source, names) is not None
     return is_wide and not any(map(is_entity_column, zip(*sample, strict=True)))
 
