@@ -55,6 +55,5 @@ def _drawn(keys: list[np.ndarray], usable: np.ndarray, rng: np.random.Generator)
     """For each item, a random usable one with the same keys, of which there must be one."""
     groups = np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
     pool = np.flatnonzero(usable)[np.argsort(groups[usable], kind="stable")]
-    return pool[
-        rng.integers(*(np.searchsorted(groups[pool], groups, x) for x in ("left", "right")))
-    ]
+    ranked = groups[pool]
+    return pool[rng.integers(ranked.searchsorted(groups), ranked.searchsorted(groups, "right"))]

@@ -280,6 +280,6 @@ class TaggingPipe(Pipe):
             return scoring.call(self.scorer, examples, own, kwargs)
         of_intents = {}
         if self.intents:
-            own = [scoring.on_intents(example, self.intents) for example in examples]
-            of_intents = scoring.intent_scores(own, self.target)
+            ours = [scoring.on_intents(example, self.intents) for example in examples]
+            of_intents = scoring.intent_scores(ours, self.target)
         return self.target.scores(examples) | of_intents

@@ -141,7 +141,7 @@ class Doccano(Form):
         def moved(at: int) -> int:
             return at + bisect_left(wide, at) - bisect_left(gone, at)
 
-        own = {
+        own: dict[str, Any] = {
             "text": _RETURN.sub("", text),
             "label": [(moved(x.start), moved(x.end), x.label) for x in tagged.found],
         } | ({UNIT_KEY: "utf-16"} if wide else {})
@@ -178,7 +178,7 @@ class LabelStudio(Form):
         ]
         if intent := tagged.found.intent:
             choice = {"from_name": "intent", "to_name": "text", "type": "choices"}
-            value = {"value": {"choices": [intent]}, "score": tagged.found.intent_confidence}
+            value: Any = {"value": {"choices": [intent]}, "score": tagged.found.intent_confidence}
             results.append({"id": f"{number}-intent", **choice, **value})
         predictions = [{"model_version": "hucrf_tagger", "result": results}]
         task = {"data": _record(tagged, {}, for_tool=False), "predictions": predictions}
