@@ -261,6 +261,8 @@ class HucrfTagger(TaggingPipe):
             )
             gold = read_gold(examples, self.target, model.n_layers)
             given = [intent_of(example.reference) for example in examples]
+            if model.seen_intents:  # a split may have held out all the examples of one
+                given = [name if name in model.seen_intents else None for name in given]
             model.temperatures = Temperatures(
                 confidence.fit_temperature(found, gold), fit_intents(found.prediction, given)
             )

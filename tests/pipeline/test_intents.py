@@ -139,6 +139,15 @@ def test_calibration_matches_the_share_that_is_right(joint):
     assert np.mean(sure) == pytest.approx(0.8, abs=0.03)
 
 
+def test_an_intent_that_training_never_saw_does_not_flatten_the_probabilities():
+    nlp = toy.with_intents()
+    docs = toy.requests(nlp.vocab, seed=1)
+    for doc in docs[::2]:
+        doc.cats = {"held out": 1.0}
+    toy.pipe(nlp).calibrate(toy.examples_of(nlp, docs))
+    assert nlp(toy.TEXT).cats["fly"] > 0.9
+
+
 def test_it_survives_compacting_and_pickling(joint):
     nlp = toy.copy_of(joint)
     toy.pipe(nlp).compact()
