@@ -17,10 +17,9 @@ from ..model.features.subwords import REQUIREMENT
 from ..model.features.templates import attributes_of, parse_templates
 from ..model.features.token_attributes import is_annotation
 from ..model.hucrf import Hucrf
-from ..model.intents import INTENT
 from ..model.rules.matcher import Rules
 from ..model.settings import HIDDEN, TrainerSettings
-from ..model.targets import Entities, Nested, Target, target_named
+from ..model.targets import Entities, Nested, target_named
 from ..model.text.absent import tokenised
 from . import confidence, inspection, intents, scoring
 from .annotation import Annotation
@@ -130,11 +129,6 @@ class TaggingPipe(Pipe):
     @property
     def spans_key(self) -> str | None:
         return self.target.key
-
-    @property
-    def scored(self) -> Target:
-        """What its main score is of."""
-        return self.target if self._labels else INTENT
 
     @property
     def label_data(self) -> list[str]:  # type: ignore[override]

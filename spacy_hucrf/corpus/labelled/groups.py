@@ -1,11 +1,12 @@
 """Writes spans that may overlap to a `Doc`, as the target `spans` reads them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
 from spacy.tokens import Doc, Span
 
-from ...model.targets import SPANS, UNKNOWN_WITHIN, Extent, Target, outermost_of
+from ...model.targets import SPANS, UNKNOWN_WITHIN, Extent, Tags, Target, outermost_of
+from . import layers
 
 
 def write_spans(
@@ -20,6 +21,12 @@ def write_spans(
     if within := _runs(doc, covered.intersection(unknown)):
         doc.spans[UNKNOWN_WITHIN] = within
     return doc
+
+
+def write_layers(doc: Doc, stack: Sequence[Tags], target: Target) -> Doc:
+    """stack: each layer's tags, in IOB2, with None where one is unknown"""
+    unknown = {i for tags in stack for i, tag in enumerate(tags) if tag is None}
+    return write_spans(doc, (x for tags in stack for x in layers.extents(tags)), unknown, target)
 
 
 def _runs(doc: Doc, tokens: set[int]) -> list[Span]:

@@ -11,8 +11,8 @@ from spacy.vocab import Vocab
 from ...model.features.token_attributes import write_extension
 from ...model.targets import MORPH, POS, TAG, TARGETS, Tags, Target
 from .feature_columns import BUILT_IN
-from .groups import write_spans
-from .layers import extents, other_layers, unstacked
+from .groups import write_layers
+from .layers import other_layers, unstacked
 from .places import Place
 from .schemes import UNKNOWN, first_item, tags_in, to_iob2
 from .source import Sentence, Source, items_of
@@ -54,9 +54,7 @@ def docs_from_sentences(
         )
         doc.cats = {group[0].intent: 1.0} if group[0].intent else {}
         if target.nests:
-            own = [list(chain(*layer[start:end])) for layer in layers]
-            unknown = {i for tags in own for i, tag in enumerate(tags) if tag is None}
-            write_spans(doc, chain.from_iterable(map(extents, own)), unknown, target)
+            write_layers(doc, [list(chain(*layer[start:end])) for layer in layers], target)
         for name, column in columns.items():
             values = list(chain(*column[start:end]))
             if name in BUILT_IN:

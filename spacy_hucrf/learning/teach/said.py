@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ...corpus.labelled.groups import write_spans
-from ...corpus.labelled.layers import as_tags, extents
+from ...corpus.labelled.groups import write_layers
+from ...corpus.labelled.layers import as_tags
 from ...model.features.token_attributes import unannotated
 from ...model.intents import intent_of
 from ...model.targets import Nested, Tags, Target
@@ -36,6 +36,4 @@ class Said(NamedTuple):
         copy.cats = {self.intent: 1.0} if self.intent else {}
         if not (target.nests and self.inner):
             return copy
-        layers = [self.tags, *self.inner]
-        unknown = {i for tags in layers for i, tag in enumerate(tags) if tag is None}
-        return write_spans(copy, (x for tags in layers for x in extents(tags)), unknown, target)
+        return write_layers(copy, [self.tags, *self.inner], target)

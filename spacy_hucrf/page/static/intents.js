@@ -1,8 +1,8 @@
 /** The row of intents, of which the passage may have one. */
 
 import { intentNow, state, watchers } from "./api.js";
-import { $, counted, draw, make, report, say } from "./dom.js";
-import { change, openMenu } from "./labels.js";
+import { $, counted, draw, make } from "./dom.js";
+import { openMenu, setUpAdding } from "./labels.js";
 import { line, remember } from "./line.js";
 
 const SHOWN = 12; // the commonest, besides the passage's own. The menu has them all.
@@ -49,13 +49,5 @@ export function findIntent() {
 export function setUpIntents() {
   watchers.push(drawIntents);
   $("find-intent").onclick = findIntent;
-  const form = $("add-intent", HTMLFormElement);
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    say("problem", "");
-    change("intents", { new: String(new FormData(form).get("name")) }).then(() => {
-      form.reset();
-      choose(state.intents.at(-1)?.name ?? "");
-    }, report);
-  };
+  setUpAdding("add-intent", "intents", () => choose(state.intents.at(-1)?.name ?? ""));
 }

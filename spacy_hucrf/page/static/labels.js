@@ -113,9 +113,26 @@ function onMenuKey(event) {
  * @param {"labels" | "intents"} kind
  * @param {{old?: string, new?: string}} wanted
  */
-export async function change(kind, wanted) {
+async function change(kind, wanted) {
   await ask("POST", kind, wanted);
   await refresh();
+}
+
+/**
+ * @param {string} id of the form that takes a new name
+ * @param {"labels" | "intents"} kind
+ * @param {() => void} onAdded
+ */
+export function setUpAdding(id, kind, onAdded) {
+  const form = $(id, HTMLFormElement);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    say("problem", "");
+    change(kind, { new: String(new FormData(form).get("name")) }).then(() => {
+      form.reset();
+      onAdded();
+    }, report);
+  };
 }
 
 /**
@@ -176,13 +193,5 @@ export function setUpLabels(picked) {
   };
   $("editing-done").onclick = () => editing.close();
   editing.onclose = () => $("passage").focus();
-  const form = $("add-label", HTMLFormElement);
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    say("problem", "");
-    change("labels", { new: String(new FormData(form).get("name")) }).then(() => {
-      form.reset();
-      pick(names().at(-1) ?? "");
-    }, report);
-  };
+  setUpAdding("add-label", "labels", () => pick(names().at(-1) ?? ""));
 }
