@@ -44,11 +44,12 @@ def test_guesses_curve_and_suspects_follow_the_answers(opened):
 
 def test_old_answers_say_nothing_of_a_new_label(opened):
     with opened(labels="PER,LOC") as user:
-        old = [user.answer(x) for x in user.search("likes")[:8] + user.search("flew")[:8]]
+        # A search gives its passages at random, so they all have the food that will be taught.
+        old = [user.answer(x) for x in user.search("likes eggs")[:8] + user.search("flew")[:8]]
         user.desk.change_label("", "FOOD")
         with pytest.raises(HucrfError, match="seen no FOOD"):
             user.desk.found(label="FOOD")
-        for passage in user.search("likes")[:2] + user.search("met")[:1]:
+        for passage in user.search("likes eggs")[:2] + user.search("met")[:1]:
             user.answer(passage)
         assert user.guesses(toy.TEXT) == toy.ENTS
         marks = user.desk.opened(old[0]["key"])["marks"]
