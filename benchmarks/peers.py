@@ -20,7 +20,7 @@ from spacy.training import biluo_to_iob, iob_to_biluo
 
 from spacy_hucrf.base.outputs import atomic
 from spacy_hucrf.corpus.sentences import given_sentences
-from spacy_hucrf.model.features.attributes import Forms, shape
+from spacy_hucrf.model.features._spelling import shape, without_digits
 from spacy_hucrf.model.features.featurizer import DENSE, Featurizer, Tokens
 from spacy_hucrf.model.features.token_attributes import spell_from
 from spacy_hucrf.model.features.words import WordTable
@@ -32,8 +32,8 @@ _PIPES = {"ents": "ner", "spans": "spancat", "morph": "morphologizer"}
 
 def base_features(texts: list[str]) -> list[list[str]]:
     """The set base.v1 and a bias, written as a user of CRFsuite would."""
-    _, words, lowers = Forms.of(texts)
-    lowers = ["<s>", "<s>", *lowers, "</s>", "</s>"]
+    words = list(map(without_digits, texts))
+    lowers = ["<s>", "<s>", *map(str.lower, words), "</s>", "</s>"]
     shapes = ["<s>", "<s>", *map(shape, words), "</s>", "</s>"]
     rows = []
     for i, word in enumerate(words):
@@ -58,8 +58,8 @@ def with_clusters(clusters: Path) -> Features:
 
     @lru_cache(maxsize=None)  # noqa: UP033
     def describe(text: str) -> list[int]:
-        rows = table.rows(Forms.of([text]))
-        return [int(table.values(name, rows)[0]) for name in (*names, "casing")]
+        at = table.listing.row(text)
+        return [int(table.arrays[name][at]) + 3 if at >= 0 else 2 for name in (*names, "casing")]
 
     def features(texts: list[str]) -> list[list[str]]:
         values = [[0] * 4] * 2 + [describe(text) for text in texts] + [[0] * 4] * 2

@@ -21,12 +21,15 @@ cdef class Chain:
     cdef const uint8_t[::1] is_wide  # (K,)
     cdef int32_t* sources  # (K,) the labels, the `n_wide` wide ones first
     cdef int n_wide
+    cdef const int32_t[::1] dense_sources, dense_ends  # of a small chain, for `Ops.best_step`
     cdef readonly int beam  # 0 if it is exact
 
     cdef void set_transition(self, int i, int j, float score) noexcept nogil
     cdef void set_start(self, int j, float score) noexcept nogil
     cdef void set_end(self, int j, float score) noexcept nogil
     cdef void enter(self, float* best, const float* previous, int32_t* kept) noexcept nogil
+    cdef void advance(self, float* row, bint starts, bint ends, float* work) noexcept nogil
+    cdef int before(self, const float* row, int following) noexcept nogil
     cdef void forward_best(self, float* emissions, int n, float* work) noexcept nogil
     cdef void trace(self, const float* best, int n, int32_t* path, int known) noexcept nogil
 

@@ -20,6 +20,8 @@ IMPOSSIBLE = NEVER
 
 # Up to this many labels, a dense Viterbi step costs less than the branches of a sparse one.
 cdef int DENSE_LABELS = 32
+cdef enum:
+    RUNS = 4  # of sequences, that are decoded side by side
 # A chain with more wide labels than this may be pruned: at each token, only the BEAM likeliest of
 # them lead on to the next. So a token costs BEAM * K, and not K * K (Pal et al. 2006).
 MAX_EXACT, BEAM = 128, 64
@@ -81,6 +83,11 @@ cdef class Chain:
             self.floor[j] = self.ceiling[j] = -INFINITY
         for i in range(K):
             self.low[i], self.high[i] = low[i], min(low[i] + count[i], K)
+        if K <= DENSE_LABELS:
+            runs = [np.flatnonzero(follows[:, j:j + 16].any(axis=1)) for j in range(0, K, 16)]
+            runs = [np.resize(run, len(run) + len(run) % 2) for run in runs]
+            self.dense_sources = np.concatenate([*runs, [0]], dtype=np.int32)
+            self.dense_ends = np.cumsum(list(map(len, runs)), dtype=np.int32)
         self.update(scores)
 
     def update(self, scores):
@@ -136,49 +143,73 @@ cdef class Chain:
             for j in range(self.low[i], self.high[i]):
                 best[j] = max(best[j], previous[i] + self.transitions[i * Kp + j])
 
-    cdef void forward_best(self, float* emissions, int n, float* work) noexcept nogil:
-        """Turn emissions[t, j] into the best score of a path to j at t, less a constant.
+    cdef void advance(self, float* row, bint starts, bint ends, float* work) noexcept nogil:
+        """Turn a token's emissions into the best score of a path to each label, less a constant.
 
-        Levelling each token keeps floats exact enough at any length. `work` holds 2 * Kp floats.
+        Levelling each token keeps floats exact enough at any length.
+        starts, ends: whether its sequence does with it. work: 2 * Kp floats
         """
         cdef const Ops* ops = current_ops()
-        cdef int _, K = self.K, Kp = self.Kp
-        cdef float* row = emissions
-        ops.add_and_level(row, self.start, Kp)
-        if K <= DENSE_LABELS:
-            ops.best_paths(row, n, self.transitions, K, Kp)
+        cdef int Kp = self.Kp
+        if starts:
+            ops.add_and_level(row, self.start, Kp)
+        elif self.K <= DENSE_LABELS:
+            ops.best_step(row, self.transitions, &self.dense_sources[0], &self.dense_ends[0], Kp)
         else:
-            for _ in range(1, n):
-                self.enter(work, row, <int32_t*>(work + Kp))
-                row += Kp
-                ops.add_and_level(row, work, Kp)
-        ops.add_and_level(emissions + <size_t>(n - 1) * Kp, self.end, Kp)
+            self.enter(work, row - Kp, <int32_t*>(work + Kp))
+            ops.add_and_level(row, work, Kp)
+        if ends:
+            ops.add_and_level(row, self.end, Kp)
+
+    cdef int before(self, const float* row, int following) noexcept nogil:
+        """A token's best label, given its advanced row, and the next label or -1 for none."""
+        cdef const float* moves = row if following < 0 else self.into + following * self.Kp
+        return min(current_ops().argmax_sum(row, moves, self.Kp), self.K - 1)
+
+    cdef void forward_best(self, float* emissions, int n, float* work) noexcept nogil:
+        """Advance each token of one sequence."""
+        cdef Py_ssize_t t
+        for t in range(n):
+            self.advance(emissions + t * self.Kp, t == 0, t == n - 1, work)
 
     cdef void trace(self, const float* best, int n, int32_t* path, int known) noexcept nogil:
         """Fill path[:known] with the best labels to precede path[known:]."""
-        cdef const Ops* ops = current_ops()
-        cdef Py_ssize_t t, Kp = self.Kp
-        cdef const float* row
+        cdef Py_ssize_t t
         for t in range(known - 1, -1, -1):
-            row = best + t * Kp
-            path[t] = min(
-                ops.argmax_sum(row, row if t == n - 1 else self.into + path[t + 1] * Kp, Kp),
-                self.K - 1,
-            )
+            path[t] = self.before(best + t * self.Kp, -1 if t == n - 1 else path[t + 1])
 
     def viterbi(self, float[:, ::1] emissions, const int32_t[::1] bounds):
-        """The best label of each token. Overwrites `emissions` with the forward best scores."""
+        """The best label of each token. Overwrites `emissions` with the forward best scores.
+
+        Each step waits for the one before it, so runs of whole sequences take steps in turn.
+        """
         check(self, emissions, bounds)
         result = np.zeros(emissions.shape[0], np.int32)
         cdef int32_t[::1] path = result
         cdef Arena arena = Arena()
-        cdef float* work = <float*>arena.zeros(2 * self.Kp, sizeof(float))
-        cdef int s, n
+        cdef float* work = arena.floats(2 * self.Kp)
+        cdef uint8_t* is_bound = <uint8_t*>arena.zeros(emissions.shape[0] + 1, 1)
+        cdef Py_ssize_t cuts[RUNS + 1]
+        cdef Py_ssize_t s, run, step, t, longest = 0
         with nogil:
-            for s in range(bounds.shape[0] - 1):
-                n = bounds[s + 1] - bounds[s]
-                self.forward_best(&emissions[bounds[s], 0], n, work)
-                self.trace(&emissions[bounds[s], 0], n, &path[bounds[s]], n)
+            for s in range(bounds.shape[0]):
+                is_bound[bounds[s]] = True
+            cuts[0] = 0
+            for run in range(RUNS):
+                cuts[run + 1] = bounds[(bounds.shape[0] - 1) * (run + 1) // RUNS]
+                longest = max(longest, cuts[run + 1] - cuts[run])
+            for step in range(longest):
+                for run in range(RUNS):
+                    t = cuts[run] + step
+                    if t < cuts[run + 1]:
+                        self.advance(&emissions[t, 0], is_bound[t], is_bound[t + 1], work)
+            for step in range(longest - 1, -1, -1):
+                for run in range(RUNS):
+                    t = cuts[run] + step
+                    if t < cuts[run + 1]:
+                        path[t] = self.before(
+                            &emissions[t, 0], -1 if is_bound[t + 1] else path[t + 1]
+                        )
         return result
 
     def complete(self, const float[:, ::1] best, int32_t[::1] path, int known):

@@ -32,6 +32,8 @@ def say(message: str) -> None:
 
 def _terminal() -> Any:
     """A console to draw on, if there is one. While it draws, rich replaces our filters."""
+    if not (sys.stdout and sys.stdout.isatty()):
+        return None
     from rich.console import Console
 
     console = Console(file=unfiltered(sys.stdout))

@@ -15,13 +15,16 @@ from ..base import progress
 from ..base.console import filtered, harmless, print_any_text
 from ..base.errors import HucrfError
 from ..base.inputs import protected
-from ..base.packing import remember_packers
 from ..base.stopping import on_signals
 
 _OUTPUTS = "out", "output"
 
 app = typer.Typer(
-    help="Prepare data for hucrf_tagger, pre-train it and look inside it.", no_args_is_help=True
+    help="Label text, train a tagger on it, and tag more.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 
@@ -37,12 +40,13 @@ def typed_flags(context: typer.Context, names: Iterable[str]) -> dict[str, Any]:
 
 
 def command(
-    name: str, *, hidden: bool = False, edits: str = ""
+    name: str, *, hidden: bool = False, edits: str = "", uses_docs: bool = True
 ) -> Callable[[Callable[..., None]], Any]:
     """Register a verb. It shows progress, stops when told to, and turns errors into a message.
 
     It replaces its parameter `out` or `output`, and may write over no other path that it is given.
     edits: the parameter, if there is one, that names a folder whose files it changes in place
+    uses_docs: if it may not, it is spared the import of what packs them
     """
 
     def register(function: Callable[..., None]) -> Any:
@@ -53,7 +57,10 @@ def command(
             outputs = _paths(map(given.get, _OUTPUTS), "/dev/stdout")
             try:
                 with on_signals(), filtered(), progress.shown(), protected(inputs, outputs):
-                    remember_packers()
+                    if uses_docs:
+                        from ..base.packing import remember_packers
+
+                        remember_packers()
                     function(**given)
             except (BrokenPipeError, typer.Exit):
                 raise  # the reader has had enough, and typer ends quietly

@@ -41,7 +41,7 @@ def _refuse_a_forgotten_output(sources: list[Path], out: Path) -> None:
         )
 
 
-@command("tag")
+@command("tag", uses_docs=False)
 def tag_command(
     model: str = MODEL,
     sources: list[Path] = SOURCES,
@@ -78,7 +78,7 @@ def tag_command(
         code = code and code.absolute()
     confidence = confidence or threshold > 0 or kind.needs_confidence
     tagging = Tagging(model, code, component, split_lines, confidence, threshold, intent_threshold)
-    gc.freeze()  # or each collection would go through all that spaCy has imported
+    gc.freeze()  # or each collection would go through all that has been imported
     with open_executor(workers, scheduler) as executor:
         tag_files(tagging, source, out, kind, executor)
 
@@ -121,7 +121,7 @@ def suggest_command(
     pipeline = nullcontext(model) if is_trained else saved_untrained(model, lang)
     with pipeline as name, output(out) as file:
         tagging = Tagging(name, code, component, split_lines, confidence=is_trained)
-        nlp, tagger = tagging.loaded()
+        nlp, tagger = tagging.pipeline().nlp, tagging.pipeline().tagger
         if files := [*training_files(nlp), *labelled]:
             progress.say(f"Passing over what is labelled in {', '.join(map(str, files))}")
         elif is_trained and not tagger.rules:
@@ -134,5 +134,5 @@ def suggest_command(
                 f"{source} holds no sentence to suggest: all is junk, too long or labelled "
                 "already. Give more raw text."
             )
-        written = kind.of(tagger, is_trained, tuple(found[0].fields))
+        written = kind.of(tagger, is_trained, found[0].fields)
         file.writelines(written.join([written.render(found, 1)]))

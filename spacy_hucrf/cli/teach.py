@@ -43,7 +43,7 @@ def teach_command(
     from ..learning.teach.memory import memory_folder
     from ..learning.teach.run import Lesson
     from ..model.features.attributes import import_code
-    from ..pipeline.tagger import COMPONENT
+    from ..pipeline.settings import COMPONENT
     from ..tools.judge.scores import described
 
     import_code(code)

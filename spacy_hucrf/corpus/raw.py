@@ -9,10 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, tee
 from pathlib import Path
-from typing import IO, Annotated, Any, NamedTuple
-
-from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
+from typing import IO, TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from ..base.checks import check_fields, one_of
 from ..base.errors import HucrfError
@@ -20,6 +17,10 @@ from ..base.folders import files_in
 from . import tables
 from .decoding import MAX_LINE, NOT_TEXT, decoded_lines, is_text
 from .not_text import first_bytes, is_litter, refuse_other_kinds
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+    from spacy.vocab import Vocab
 
 STANDARD = Path("-")  # input or output
 MAX_DOCUMENT = 100_000  # characters of a file that is one document
@@ -259,7 +260,7 @@ def read_lines(path: Path, encoding: str, columns: Sequence[str] = ()) -> Iterat
     return chain.from_iterable(record.text.splitlines() for record in records)
 
 
-def read_documents(sources: Sequence[Path], encoding: str) -> Iterator[str | Doc]:
+def read_documents(sources: Sequence[Path], encoding: str) -> Iterator["str | Doc"]:
     """The texts of some files, and the Docs of any DocBins among them."""
     given = Input(sources, encoding)
     for path in list_files(sources):
@@ -267,7 +268,10 @@ def read_documents(sources: Sequence[Path], encoding: str) -> Iterator[str | Doc
         yield from read_docs(path) if path.suffix == ".spacy" else texts
 
 
-def read_docs(path: Path, vocab: Vocab | None = None) -> Iterator[Doc]:
+def read_docs(path: Path, vocab: "Vocab | None" = None) -> Iterator["Doc"]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
     try:
         yield from DocBin().from_disk(path).get_docs(Vocab() if vocab is None else vocab)
     except (ValueError, KeyError, TypeError):

@@ -18,6 +18,7 @@ from ..executor import Executor
 from ..kernels._table import Table
 from ..model.spelling import normalise
 from ..model.text._splitter import Splitter
+from ..model.text.patterns import Patterns
 from ..model.text.tokenizer import CachingTokenizer
 from . import raw
 from .known import Withheld
@@ -98,7 +99,7 @@ def _sentences_in(docbins: list[Path]) -> Iterator[list[str]]:
 def _tokenizer(lang: Tokenizing) -> Any:
     nlp = blank(lang)
     if type(nlp.tokenizer) is CachingTokenizer:
-        return Splitter(nlp.tokenizer, longest=_LONGEST_CHUNK)
+        return Splitter(Patterns.of(nlp.tokenizer), longest=_LONGEST_CHUNK)
     nlp.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]  # Only the tokens' text is needed.
     return nlp.tokenizer
 

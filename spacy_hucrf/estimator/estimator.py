@@ -24,7 +24,7 @@ from ..model.predictor import USUAL_TEMPERATURES, Prediction
 from ..model.settings import DEFAULT_HIDDEN, HIDDEN
 from ..model.targets import ENTS, TAG
 from ..pipeline.saving import save_pipeline
-from ..pipeline.tagger import COMPONENT
+from ..pipeline.settings import COMPONENT
 from ..pipeline.wordlists import SENTENCES_A_CALL, by_sentence
 from .listed import ListedModel
 from .tags import Tags

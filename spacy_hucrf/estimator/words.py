@@ -17,8 +17,8 @@ from ..learning.stages import Stages
 from ..learning.training import tagger_of
 from ..model.spelling import normalise
 from ..model.targets import ENTS, TAG
+from ..pipeline.settings import COMPONENT
 from ..pipeline.states import States
-from ..pipeline.tagger import COMPONENT
 from .tags import Tags
 
 Raw = str | Path | Iterable[str | Sequence[str]]

@@ -1,4 +1,5 @@
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from ._table cimport Table, mix
 from ._vector cimport Arena
@@ -22,8 +23,11 @@ cdef enum:
     OFFSET = 0
     BAG = 1
     MENTION = 2
+    EVERY_KIND = 7  # a bit for each
     # How many other mentions a token sees on each side.
     MENTIONS = 4
+    # The tokens that are scored together. Their activations stay in the first cache.
+    CHUNK = 32
 
 
 cdef struct View:  # which words a token looks at, and the runs of templates that it reads there
@@ -96,6 +100,28 @@ cdef class Batch:
     cdef inline uint64_t* attribute(self, size_t t, int column) noexcept nogil:
         return self.attributes + t * self.n_attributes + column
 
+    cdef inline bint has_beside(self, int t, int offset) noexcept nogil:
+        return self.first[t] <= t + offset < self.last[t]
+
+    cdef inline int32_t beside(self, int t, int offset) noexcept nogil:
+        """The word that far from token t."""
+        return self.word[t + offset] if self.has_beside(t, offset) else OUTSIDE
+
+    cdef inline void all_beside(self, int start, int n, int offset, int32_t* out) noexcept nogil:
+        """The same for n tokens, in a loop that compilers vectorise. OUTSIDE is 0."""
+        cdef const int32_t* word = self.word
+        cdef const int32_t* first = self.first + start
+        cdef const int32_t* last = self.last + start
+        cdef Py_ssize_t i, at = start + offset
+        cdef int32_t t
+        memset(out, 0, n * sizeof(int32_t))
+        for i in range(max(-at, 0), min(self.n_tokens - at, n)):
+            t = <int32_t>at + <int32_t>i
+            out[i] = word[at + i] & -(<int32_t>(t >= first[i]) & <int32_t>(t < last[i]))
+
+    cdef inline bint seeks_mentions(self, int t) noexcept nogil:
+        return self.words.flags[self.word[t]] & SEEKS_MENTIONS != 0
+
 
 cdef class Extractor:
     cdef const View[::1] views
@@ -105,16 +131,21 @@ cdef class Extractor:
     cdef const Part[::1] parts
     cdef public list lexicons
     cdef public bint splits_lines
-    cdef bint has_mentions, has_line_starts
+    cdef bint has_line_starts
+    cdef int kinds  # of its views, a bit for each
     cdef int phrase_column
     cdef readonly int n_views, n_token_templates, n_dense_templates, n_lexicons, n_given
     cdef readonly int n_dense, max_links, max_keys
 
+    cdef void lay_out(self, Batch batch, const uint64_t[:, :] tokens) noexcept nogil
     cdef void read_attributes(self, Batch batch, const uint64_t[:, :] tokens) noexcept nogil
-    cdef void link_mentions(self, Batch batch, Table seen, int32_t* latest) noexcept nogil
+    cdef int link_mentions(self, Batch batch, int32_t* latest) except -1
     cdef int mark(self, Batch batch, int lexicon, float hidden, uint64_t seed) except -1
-    cdef int links(self, Batch batch, int t, bint context, Link* out) noexcept nogil
+    cdef int links(self, Batch batch, int t, int kinds, Link* out) noexcept nogil
     cdef int word_keys(self, Words words, int word, int view, uint64_t* out) noexcept nogil
+    cdef void template_keys(
+        self, Batch batch, int template, int start, int n, uint64_t* out
+    ) noexcept nogil
     cdef int token_keys(self, Batch batch, int t, uint64_t* out) noexcept nogil
 
 

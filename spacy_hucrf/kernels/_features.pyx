@@ -163,7 +163,7 @@ cdef class Extractor:
         self.n_dense = dense["width"].sum()
         mentions = views["kind"] == MENTION
         links = np.where(mentions, 2 * MENTIONS, views["high"] - views["low"] + 1)
-        self.has_mentions, self.max_links = mentions.any(), links.sum()
+        self.kinds, self.max_links = np.bitwise_or.reduce(1 << views["kind"]), links.sum()
         self.max_keys = links @ (views["end_feature"] - views["first_feature"])
         self.max_keys += self.n_token_templates
 
@@ -184,48 +184,20 @@ cdef class Extractor:
         batch.before, batch.after = batch.word + 5 * size, batch.word + 6 * size
         batch.text, batch.starts = batch.word + 8 * size, batch.word + 9 * size
         batch.sizes = batch.starts + size + 1
-        cdef int32_t* starts = batch.starts
-        cdef Table table = words.table
-        cdef int i = 0, t = 0, s, n_sequences = 0, word, end = 0, document, flags, n_seekers = 0
-        cdef int text = 0
-        cdef bint opens
-        cdef int boundary = LINE_BREAK if self.splits_lines else PARAGRAPH
-        for length in lengths:
-            opens, document = True, t
-            end += <int>length
-            while i < end:
-                if i + 8 < size:
-                    table.prefetch_key(tokens[i + 8, 0])
-                word = table.get(tokens[i, 0])
-                if word < 0:
-                    return None
-                flags = words.flags[word]
-                opens = opens or tokens[i, 1] == 1 or flags & boundary != 0
-                if flags & SPACE == 0:
-                    prefetch(&words.attributes[word, 0])
-                    n_seekers += flags & SEEKS_MENTIONS != 0
-                    starts[n_sequences], batch.text[n_sequences] = t, text
-                    n_sequences += opens
-                    batch.word[t], batch.origin[t], batch.document[t] = word, i, document
-                    opens = False
-                    t += 1
-                i += 1
-            batch.sizes[text] = t - document
-            text += 1
-        batch.n_tokens = starts[n_sequences] = t
-        batch.n_sequences = n_sequences
-        batch.bounds = np.empty(n_sequences + 1, np.int32)
-        cdef int32_t[::1] bounds = batch.bounds
-        bounds[n_sequences] = t
-        for s in range(n_sequences):
-            bounds[s] = starts[s]
-            for t in range(starts[s], starts[s + 1]):
-                batch.first[t], batch.last[t] = starts[s], starts[s + 1]
-        cdef Table seen
-        if self.has_mentions:
-            seen = Table(None, 2 * n_seekers)
-            with nogil:
-                self.link_mentions(batch, seen, batch.word + 7 * size)
+        cdef Py_ssize_t i
+        for i in range(batch.n_texts):
+            batch.sizes[i] = lengths[i]
+        for i in range(size):  # with the GIL, since other threads add to the table
+            if i + 8 < size:
+                words.table.prefetch_key(tokens[i + 8, 0])
+            batch.word[i] = words.table.get(tokens[i, 0])
+            if batch.word[i] < 0:
+                return None
+        with nogil:
+            self.lay_out(batch, tokens)
+        batch.bounds = copy_of(batch.starts, batch.n_sequences + 1)
+        if self.kinds & 1 << MENTION:
+            self.link_mentions(batch, batch.word + 7 * size)
         batch.n_attributes = self.n_lexicons + self.has_line_starts + self.n_given
         if batch.n_attributes:
             batch.attributes = <uint64_t*>batch.arena.zeros(size * batch.n_attributes, 8)
@@ -233,6 +205,31 @@ cdef class Extractor:
                 self.mark(batch, i, 0, 0)
             self.read_attributes(batch, tokens)
         return batch
+
+    cdef void lay_out(self, Batch batch, const uint64_t[:, :] tokens) noexcept nogil:
+        """Drop the white space from `word` and `sizes`, and find the sequences."""
+        cdef int text, s, word, flags, document, i = 0, t = 0, n_sequences = 0
+        cdef int boundary = LINE_BREAK if self.splits_lines else PARAGRAPH
+        cdef bint opens
+        for text in range(batch.n_texts):
+            opens, document = True, t
+            for _ in range(batch.sizes[text]):
+                word = batch.word[i]
+                flags = batch.words.flags[word]
+                opens = opens or tokens[i, 1] == 1 or flags & boundary != 0
+                if flags & SPACE == 0:
+                    batch.starts[n_sequences], batch.text[n_sequences] = t, text
+                    n_sequences += opens
+                    batch.word[t], batch.origin[t], batch.document[t] = word, i, document
+                    opens = False
+                    t += 1
+                i += 1
+            batch.sizes[text] = t - document
+        batch.n_tokens = batch.starts[n_sequences] = t
+        batch.n_sequences = n_sequences
+        for s in range(n_sequences):
+            for t in range(batch.starts[s], batch.starts[s + 1]):
+                batch.first[t], batch.last[t] = batch.starts[s], batch.starts[s + 1]
 
     cdef void read_attributes(self, Batch batch, const uint64_t[:, :] tokens) noexcept nogil:
         cdef int t, i, word, first = batch.n_attributes - self.n_given
@@ -271,22 +268,29 @@ cdef class Extractor:
                 if chance < words:
                     batch.word[t] = batch.word[draw(&seed) % batch.n_tokens]
 
-    cdef void link_mentions(self, Batch batch, Table seen, int32_t* latest) noexcept nogil:
+    cdef int link_mentions(self, Batch batch, int32_t* latest) except -1:
         """Chain the mentions of each word that seeks them in a document, whatever their case."""
-        cdef int t, group
+        cdef int t, group, n_seekers = 0
         cdef const uint64_t* lower = &batch.words.attributes[0, 0]
         cdef Py_ssize_t stride = batch.words.attributes.shape[1]
         for t in range(batch.n_tokens):
-            if batch.words.flags[batch.word[t]] & SEEKS_MENTIONS:
-                latest[seen.put(lower[batch.word[t] * stride] + batch.document[t])] = -1
-        for t in range(batch.n_tokens):
-            batch.before[t] = batch.after[t] = -1
-            group = seen.get(lower[batch.word[t] * stride] + batch.document[t])
-            if group >= 0:
-                batch.before[t] = latest[group]
-                if latest[group] >= 0:
-                    batch.after[latest[group]] = t
-                latest[group] = t
+            n_seekers += batch.seeks_mentions(t)
+        cdef Table seen = Table(None, 2 * n_seekers)
+        with nogil:
+            for t in range(batch.n_tokens):
+                if t + 16 < batch.n_tokens:
+                    prefetch(lower + batch.word[t + 16] * stride)
+                if batch.seeks_mentions(t):
+                    latest[seen.put(lower[batch.word[t] * stride] + batch.document[t])] = -1
+            for t in range(batch.n_tokens):
+                batch.before[t] = batch.after[t] = -1
+                group = seen.get(lower[batch.word[t] * stride] + batch.document[t])
+                if group >= 0:
+                    batch.before[t] = latest[group]
+                    if latest[group] >= 0:
+                        batch.after[latest[group]] = t
+                    latest[group] = t
+        return 0
 
     cdef int mark(self, Batch batch, int lexicon, float hidden, uint64_t seed) except -1:
         """Give each token its place in a leftmost-longest match.
@@ -321,15 +325,14 @@ cdef class Extractor:
             t = max(end, t + 1)
         return 0
 
-    cdef int links(self, Batch batch, int t, bint context, Link* out) noexcept nogil:
-        """The words that token t sees through each view; without `context`, not other mentions."""
+    cdef int links(self, Batch batch, int t, int kinds, Link* out) noexcept nogil:
+        """The words that token t sees through each view of some kinds, given as a bit for each."""
         cdef int32_t others[2 * MENTIONS]
         cdef int view, i, k, n = 0, n_others = 0, first = batch.first[t], last = batch.last[t]
         cdef float weight = 0
         cdef const View* views = &self.views[0]
         cdef View own
-        cdef bint inside
-        if context and self.has_mentions and batch.words.flags[batch.word[t]] & SEEKS_MENTIONS:
+        if kinds & self.kinds & 1 << MENTION and batch.seeks_mentions(t):
             i = batch.before[t]
             while i >= 0 and n_others < MENTIONS:
                 others[n_others], i = i, batch.before[i]
@@ -341,9 +344,10 @@ cdef class Extractor:
             weight = 1 / sqrtf(max(n_others, 1))
         for view in range(self.n_views):
             own = views[view]
+            if not kinds & 1 << own.kind:
+                continue
             if own.kind == OFFSET:
-                i = t + own.low
-                out[n] = Link(batch.word[i] if first <= i < last else OUTSIDE, view, 1)
+                out[n] = Link(batch.beside(t, own.low), view, 1)
                 n += 1
             elif own.kind == BAG:
                 for i in range(max(first, t + own.low), min(last, t + own.high + 1)):
@@ -351,9 +355,7 @@ cdef class Extractor:
                     n += 1
             else:
                 for k in range(n_others):
-                    i = others[k] + own.low
-                    inside = batch.first[others[k]] <= i < batch.last[others[k]]
-                    out[n] = Link(batch.word[i] if inside else OUTSIDE, view, weight)
+                    out[n] = Link(batch.beside(others[k], own.low), view, weight)
                     n += 1
         return n
 
@@ -366,29 +368,38 @@ cdef class Extractor:
             n += values[self.features[i].column] != 0
         return n
 
-    cdef int token_keys(self, Batch batch, int t, uint64_t* out) noexcept nogil:
-        """The keys of the token templates at token t, less the lone flags that are off."""
-        cdef int k, i, n = 0, first = batch.first[t], last = batch.last[t]
-        cdef uint64_t key, value = 0
-        cdef const TokenTemplate* templates = &self.token_templates[0]
-        cdef const Part* parts = &self.parts[0]
-        cdef const uint64_t* of_words = &batch.words.attributes[0, 0]
-        cdef const int32_t* word = batch.word
-        cdef Py_ssize_t stride = batch.words.attributes.shape[1]
+    cdef void template_keys(
+        self, Batch batch, int template, int start, int n, uint64_t* out
+    ) noexcept nogil:
+        """A token template's keys at up to CHUNK tokens, with 0 for a lone flag that is off."""
+        cdef TokenTemplate own = self.token_templates[template]
+        cdef Py_ssize_t i, k, stride = batch.words.attributes.shape[1]
+        cdef int32_t words[CHUNK]
+        cdef const uint64_t* values
+        cdef uint64_t value
         cdef Part part
-        for k in range(self.n_token_templates):
-            key = templates[k].seed
-            for i in range(templates[k].first_part, templates[k].end_part):
-                part = parts[i]
-                if not first <= t + part.offset < last:
-                    value = 0 if part.of_token else of_words[OUTSIDE * stride + part.column]
-                elif part.of_token:
-                    value = batch.attribute(t + part.offset, part.column)[0]
-                else:
-                    value = of_words[word[t + part.offset] * stride + part.column]
-                key = mix(key, value)
-            out[n] = key
-            n += value != 0 or not parts[templates[k].first_part].is_flag
+        for i in range(n):
+            out[i] = own.seed
+        for k in range(own.first_part, own.end_part):
+            part = self.parts[k]
+            if part.of_token:
+                for i in range(n):
+                    value = 0
+                    if batch.has_beside(start + i, part.offset):
+                        value = batch.attribute(start + i + part.offset, part.column)[0]
+                    out[i] = mix(out[i], value) if value or not part.is_flag else 0
+            else:
+                batch.all_beside(start, n, part.offset, words)
+                values = &batch.words.attributes[0, part.column]
+                for i in range(n):
+                    out[i] = mix(out[i], values[words[i] * stride])
+
+    cdef int token_keys(self, Batch batch, int t, uint64_t* out) noexcept nogil:
+        """The keys that the token templates have at token t."""
+        cdef int template, n = 0
+        for template in range(self.n_token_templates):
+            self.template_keys(batch, template, t, 1, out + n)
+            n += out[n] != 0
         return n
 
     def expand(self, Batch batch, const int32_t[::1] tokens):
@@ -403,7 +414,7 @@ cdef class Extractor:
         for i in range(tokens.shape[0]):
             if not 0 <= tokens[i] < batch.n_tokens:
                 raise IndexError(tokens[i])
-            for k in range(self.links(batch, tokens[i], True, links)):
+            for k in range(self.links(batch, tokens[i], EVERY_KIND, links)):
                 added = self.word_keys(batch.words, links[k].word, links[k].view, &keys[n])
                 for j in range(added):
                     weights[n + j] = links[k].weight
@@ -420,7 +431,7 @@ cdef class Extractor:
         cdef Link* links = <Link*>arena.zeros(self.max_links, sizeof(Link))
         return [
             (links[k].word, links[k].view, links[k].weight)
-            for k in range(self.links(batch, t, True, links))
+            for k in range(self.links(batch, t, EVERY_KIND, links))
         ]
 
 

@@ -19,10 +19,13 @@ cdef class Lattice:
     cdef float* logs
     cdef float* floor
     cdef float* ceiling
+    cdef double* is_wide  # (Kp,) 1 or 0
+    cdef const double* pooled  # (Kp,) the factors that serve for every unlikely label, or NULL
 
     cdef double forward(self, const float* emissions, int n, bint starts, bint ends) noexcept nogil
     cdef void backward(self, int n, bint ends) noexcept nogil
     cdef void enter(self, double* out, const double* alpha) noexcept nogil
     cdef void leave(self, double* beta, const double* alpha, const double* psi) noexcept nogil
+    cdef int likeliest(self, const double* alpha, int n) noexcept nogil
     cdef void prune(self, double* alpha) noexcept nogil
     cdef double step(self, Py_ssize_t t, int i, int j) noexcept nogil

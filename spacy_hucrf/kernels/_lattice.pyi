@@ -14,4 +14,5 @@ def confidences(
     closes: np.ndarray,
     scale: float,
     window: int = ...,
+    pooled: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]: ...

@@ -20,6 +20,8 @@ import numpy as np
 cdef int DENSE_LABELS = 64
 # Nor does a beam keep a label whose alpha is under the best one's by this power of two.
 cdef float BEAM_DEPTH = 13
+# How many labels have their own moves, at most, where the others are pooled.
+cdef int UNPOOLED = 32
 
 
 cdef class Lattice:
@@ -45,6 +47,9 @@ cdef class Lattice:
         for i in range(Kp):
             self.floor[i] = 0 if i < K and chain.is_wide[i] else -INFINITY
             self.ceiling[i] = self.floor[i] + BEAM_DEPTH
+        self.is_wide = <double*>arena.zeros(Kp, sizeof(double))
+        for i in range(K):
+            self.is_wide[i] = chain.is_wide[i]
         if fixed and K <= DENSE_LABELS:
             self.into = <double*>arena.zeros(K * Kp, sizeof(double))
             for i in range(K):
@@ -106,14 +111,25 @@ cdef class Lattice:
         """out = alpha @ factors"""
         cdef int i, j, n = 0, K = self.chain.K, Kp = self.chain.Kp
         cdef const double* factors = self.chain.factors
+        cdef double rest
         if K <= DENSE_LABELS:
             current_ops().sum_entry(out, alpha, factors, self.every, K, Kp, Kp)
             return
-        for i in self.chain.sources[:self.chain.n_wide]:
-            self.live[n] = i
-            n += alpha[i] > 0
+        if self.pooled != NULL:
+            n = self.likeliest(alpha, UNPOOLED)
+        else:
+            for i in self.chain.sources[:self.chain.n_wide]:
+                self.live[n] = i
+                n += alpha[i] > 0
         memset(out, 0, Kp * sizeof(double))
         current_ops().sum_entry(out, alpha, factors, self.live, n, self.chain.high[0], Kp)
+        if self.pooled != NULL:
+            rest = current_ops().dot_doubles(alpha, self.is_wide, Kp)
+            for i in self.live[:n]:
+                rest -= alpha[i]
+            rest = max(rest, 0)
+            for j in range(self.chain.high[0]):
+                out[j] += rest * self.pooled[j]
         for i in self.chain.sources[self.chain.n_wide:K]:
             if alpha[i] > 0:
                 for j in range(self.chain.low[i], self.chain.high[i]):
@@ -126,29 +142,40 @@ cdef class Lattice:
         cdef const Ops* ops = current_ops()
         cdef int i, j, K = self.chain.K, Kp = self.chain.Kp
         cdef const double* factors = self.chain.factors
+        cdef double shared
         if self.into != NULL:
             ops.sum_entry(beta, psi, self.into, self.every, K, Kp, Kp)
             return
         memset(beta, 0, Kp * sizeof(double))
-        for i in self.chain.sources[:self.chain.n_wide]:
-            if alpha[i] > 0:
+        if self.pooled != NULL:
+            shared = ops.dot_doubles(self.pooled, psi, self.chain.high[0])
+            for i in range(K):
+                beta[i] = shared * self.is_wide[i]
+            for i in self.live[:self.likeliest(alpha, UNPOOLED)]:
                 beta[i] = ops.dot_doubles(factors + i * Kp, psi, self.chain.high[0])
+        else:
+            for i in self.chain.sources[:self.chain.n_wide]:
+                if alpha[i] > 0:
+                    beta[i] = ops.dot_doubles(factors + i * Kp, psi, self.chain.high[0])
         for i in self.chain.sources[self.chain.n_wide:K]:
             if alpha[i] > 0:
                 for j in range(self.chain.low[i], self.chain.high[i]):
                     beta[i] += factors[i * Kp + j] * psi[j]
 
-    cdef void prune(self, double* alpha) noexcept nogil:
-        """Zero the wide labels that fall outside the beam."""
+    cdef int likeliest(self, const double* alpha, int n) noexcept nogil:
+        """List in `live` up to about n wide labels, and count them."""
         cdef Py_ssize_t i, Kp = self.chain.Kp
         cdef uint64_t bits
         cdef float* logs = self.logs
         for i in range(Kp):  # a double's top bits are near enough to its logarithm
             memcpy(&bits, alpha + i, sizeof(double))
             logs[i] = <int32_t>(bits >> 32) * <float>(1.0 / 2**20)
-        cdef int n = current_ops().contenders(
-            self.live, logs, self.floor, self.ceiling, self.chain.beam, Kp
-        )
+        return current_ops().contenders(self.live, logs, self.floor, self.ceiling, n, Kp)
+
+    cdef void prune(self, double* alpha) noexcept nogil:
+        """Zero the wide labels that fall outside the beam."""
+        cdef Py_ssize_t i, Kp = self.chain.Kp
+        cdef int n = self.likeliest(alpha, self.chain.beam)
         memcpy(self.work, alpha, Kp * sizeof(double))
         memset(alpha, 0, Kp * sizeof(double))
         for i in self.live[:n]:
@@ -202,10 +229,13 @@ def marginals(
 def confidences(
     Chain chain, const float[:, ::1] emissions, const int32_t[::1] bounds, const int32_t[::1] path,
     const int32_t[:, ::1] alike, const uint8_t[::1] closes, float scale, int window=1024,
+    const double[::1] pooled=None,
 ):
     """For each token: P(a label `alike` its own), and P(the path from it until one `closes`).
 
     alike: (K, any) labels, or -1. scale: of the emissions.
+    pooled: (Kp,) factors that stand in for those of all but the likeliest wide labels at a token.
+        That costs as little as a beam, which would make the unsure answers look sure.
 
     A long sequence takes the memory of one window. The way forward keeps alpha where each window
     starts, and the way back fills that window again. Neighbouring windows share a token.
@@ -214,6 +244,10 @@ def confidences(
     if not len(alike) == len(closes) == chain.K > np.max(alike) or window < 1:
         raise ValueError("The groups of labels do not fit the chain")
     cdef Lattice lattice = Lattice(chain, min(longest, window + 1), scale, fixed=True)
+    if pooled is not None and chain.K > DENSE_LABELS:
+        if pooled.shape[0] != Kp:
+            raise ValueError("The pooled factors do not fit the chain")
+        lattice.pooled = &pooled[0]
     results = np.zeros(len(path), np.float32), np.zeros(len(path), np.float32)
     cdef float[::1] of_label = results[0], of_run = results[1]
     cdef double[:, ::1] saved = np.empty((longest // window + 1, Kp))

@@ -7,23 +7,27 @@ first time the word is seen, and kept beside it in 16 bits.
 from libc.stdint cimport int16_t, int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from ._features cimport OUTSIDE, Batch, Extractor, Link, View, Words
+from ._features cimport BAG, CHUNK, MENTION, OFFSET, OUTSIDE, Batch, Extractor, Link, View, Words
 from ._parameters cimport Parameters
 from ._table cimport Table
 from ._units cimport Activation, Emission, Found, Projected, Terms
-from ._vector cimport Arena, Ops, current_ops, prefetch
+from ._vector cimport Arena, current_ops, prefetch
 
 import numpy as np
 
 cdef enum:
-    CHUNK = 32  # tokens whose rows are fetched together, and whose activations stay in L1
     STEPS = 512  # of a word's 16-bit rows in one unit of activation, so they reach ±64
     ROUND = 2048  # new words that are folded in one go
 
 
 cdef struct Scratch:  # one call's buffers
     uint64_t* keys
+    uint64_t* by_template  # (token templates, CHUNK) the same keys, with 0 for none
+    int32_t* owners  # the token of each key, in its chunk
     Found* found
+    const int16_t** rows  # (CHUNK, max_links) of the tokens' words
+    float* weights
+    Link* links
     int32_t* counts  # (views,) of a word's keys
     Projected* inputs
     float* work  # (16, H)
@@ -88,11 +92,10 @@ cdef class Scorer:
 
     cdef void fold(self, Words words, int word, int16_t* out, Scratch scratch) noexcept nogil:
         """Sum all that a word adds to an activation, for each view, and round it to 16 bits."""
-        cdef int view, h, d, n_keys = 0, H = self.parameters.H
+        cdef int view, d, n_keys = 0, H = self.parameters.H
         cdef float* row = scratch.work + 2 * H
         cdef Terms terms = Terms(scratch.found, NULL, 0, scratch.inputs, 0)
         cdef const View* own
-        cdef float value
         for view in range(self.extractor.n_views):  # all at once, so that their fetches overlap
             scratch.counts[view] = self.extractor.word_keys(
                 words, word, view, scratch.keys + n_keys
@@ -113,9 +116,7 @@ cdef class Scorer:
                 terms.n_inputs += 1
             memset(row, 0, H * sizeof(float))
             self.activation.add(row, terms, scratch.work, scratch.work + H)
-            for h in range(H):
-                value = row[h] * STEPS + 32768.5
-                out[view * H + h] = <int32_t>min(max(value, <float>1), <float>65535) - 32768
+            current_ops().to_int16(out + view * H, row, STEPS, H)
 
     cdef void add_listed(self, float* a, Batch batch, int t, Scratch scratch) noexcept nogil:
         cdef Py_ssize_t start = batch.listed_starts[t]
@@ -127,14 +128,84 @@ cdef class Scorer:
             scratch.work + self.parameters.H,
         )
 
+    cdef int list_keys(self, Batch batch, int start, int n, Scratch scratch) noexcept nogil:
+        """Those of the token templates in a chunk, with their owners. Returns their number."""
+        cdef int i, k, n_keys = 0, n_templates = self.extractor.n_token_templates
+        for k in range(n_templates):
+            self.extractor.template_keys(batch, k, start, n, scratch.by_template + k * CHUNK)
+        for i in range(n):
+            for k in range(n_templates):
+                scratch.keys[n_keys], scratch.owners[n_keys] = scratch.by_template[k * CHUNK + i], i
+                n_keys += scratch.keys[n_keys] != 0
+        return n_keys
+
+    cdef int find_rows(self, int n_keys, Scratch scratch) noexcept nogil:
+        """Keep the listed keys that have a row. Returns their number."""
+        cdef int i, n = 0
+        self.activation.find(scratch.keys, n_keys, scratch.found)
+        for i in range(n_keys):
+            scratch.found[n], scratch.owners[n] = scratch.found[i], scratch.owners[i]
+            n += scratch.found[i].learned & scratch.found[i].frozen >= 0
+        return n
+
+    cdef int list_neighbours(self, Batch batch, int start, int n, Scratch scratch) noexcept nogil:
+        """Each token's rows in the views at a fixed offset. Returns how many each has."""
+        cdef Py_ssize_t view, i, n_rows = 0, step = self.extractor.max_links
+        cdef Py_ssize_t size = batch.words.rows.shape[1] * self.parameters.H
+        cdef int32_t words[CHUNK]
+        cdef const int16_t* first
+        for view in range(self.extractor.n_views):
+            if self.extractor.views[view].kind == OFFSET:
+                batch.all_beside(start, n, self.extractor.views[view].low, words)
+                first = &batch.words.rows[0, view, 0]
+                for i in range(n):
+                    scratch.rows[i * step + n_rows] = first + words[i] * size
+                    prefetch(first + words[i] * size)
+                    prefetch(first + words[i] * size + 32)
+                scratch.weights[n_rows] = 1.0 / STEPS
+                n_rows += 1
+        return n_rows
+
+    cdef void add_words(
+        self, float* a, Batch batch, int t, const int16_t** rows, int n, Scratch scratch
+    ) noexcept nogil:
+        """Add the rows of token t's n neighbours, and those of its bags and other mentions."""
+        cdef Link link
+        cdef int k
+        if self.extractor.kinds & 1 << BAG or batch.before[t] != batch.after[t]:
+            for k in range(self.extractor.links(batch, t, 1 << BAG | 1 << MENTION, scratch.links)):
+                link = scratch.links[k]
+                rows[n] = &batch.words.rows[link.word, link.view, 0]
+                scratch.weights[n] = link.weight * (1.0 / STEPS)
+                n += 1
+        current_ops().add_rows_int16(a, rows, scratch.weights, n, self.parameters.H)
+
+    cdef void activate(self, float* a, Batch batch, int start, int n, Scratch scratch) noexcept nogil:
+        """Of a chunk of tokens. Each step starts to fetch what the step after the next one reads.
+
+        The loops are over tokens, and not over a token's features, so their branches are foreseen.
+        """
+        cdef int i, H = self.parameters.H, n_keys = self.list_keys(batch, start, n, scratch)
+        cdef const int16_t** rows
+        self.activation.prefetch_keys(scratch.keys, n_keys)
+        cdef int n_neighbours = self.list_neighbours(batch, start, n, scratch)
+        n_keys = self.find_rows(n_keys, scratch)
+        for i in range(n):
+            memcpy(a + i * H, self.parameters.bias.row(0), H * sizeof(float))
+            rows = scratch.rows + i * self.extractor.max_links
+            self.add_words(a + i * H, batch, start + i, rows, n_neighbours, scratch)
+        self.activation.add_apart(a, scratch.found, scratch.owners, n_keys, scratch.work)
+        for i in range(start + CHUNK, min(start + 2 * CHUNK, batch.n_tokens)):
+            prefetch(&batch.words.attributes[batch.word[i], 0])
+        for i in range(n if batch.max_listed else 0):
+            self.add_listed(a + i * H, batch, start + i, scratch)
+
     def emissions(self, Batch batch, const float[:, ::1] extra=None, float[:, ::1] hidden=None):
         """The first chain's, as (tokens, Kp). The activations are copied to `hidden`, if given."""
         cdef Extractor extractor = self.extractor
-        cdef Words words = batch.words
-        cdef const Ops* ops = current_ops()
         cdef int H = self.parameters.H, n_extra = self.parameters.encoder_projection.n_rows
-        cdef int max_links = extractor.max_links + 1, start, n, i, k, h, t
-        if words.rows.shape[2] != H or words.rows.shape[1] < extractor.n_views:
+        cdef int max_links = extractor.max_links + 1, start, n, i, chunk
+        if batch.words.rows.shape[2] != H or batch.words.rows.shape[1] < extractor.n_views:
             raise ValueError("The batch was made for another model")
         if n_extra and (
             extra is None or extra.shape[0] != batch.n_tokens or extra.shape[1] != n_extra
@@ -147,56 +218,30 @@ cdef class Scorer:
         cdef Arena arena = Arena()
         cdef size_t max_keys = CHUNK * extractor.n_token_templates + extractor.max_keys + 1
         max_keys += batch.max_listed
-        cdef float* a = arena.floats((CHUNK + 16) * H + CHUNK * max_links)
+        cdef float* a = arena.floats((CHUNK + 16) * H)
         cdef Scratch scratch = Scratch(
-            <uint64_t*>arena.zeros(max_keys, sizeof(uint64_t)),
-            <Found*>arena.zeros(max_keys, sizeof(Found)),
-            <int32_t*>arena.zeros(extractor.n_views, sizeof(int32_t)),
-            <Projected*>arena.zeros(extractor.n_dense_templates + 1, sizeof(Projected)),
-            a + CHUNK * H,
+            keys=<uint64_t*>arena.zeros(max_keys, sizeof(uint64_t)),
+            by_template=<uint64_t*>arena.zeros(max_keys, sizeof(uint64_t)),
+            owners=<int32_t*>arena.zeros(max_keys, sizeof(int32_t)),
+            found=<Found*>arena.zeros(max_keys, sizeof(Found)),
+            rows=<const int16_t**>arena.zeros(CHUNK * max_links, sizeof(void*)),
+            weights=arena.floats(max_links),
+            links=<Link*>arena.zeros(max_links, sizeof(Link)),
+            counts=<int32_t*>arena.zeros(extractor.n_views, sizeof(int32_t)),
+            inputs=<Projected*>arena.zeros(extractor.n_dense_templates + 1, sizeof(Projected)),
+            work=a + CHUNK * H,
         )
-        cdef float* weights = scratch.work + 16 * H
-        cdef const int16_t** rows = <const int16_t**>arena.zeros(CHUNK * max_links, sizeof(void*))
-        cdef Link* links = <Link*>arena.zeros(max_links, sizeof(Link))
-        cdef int32_t n_links[CHUNK]
-        cdef int32_t key_starts[CHUNK + 1]
-        cdef Projected encoded = Projected(NULL, self.parameters.encoder_projection.row(0), n_extra)
-        cdef Terms terms = Terms(NULL, NULL, 0, &encoded, n_extra > 0)
+        cdef const float* projection = self.parameters.encoder_projection.row(0)
         self.fold_new_words(batch, scratch)
-        key_starts[0] = 0
         with nogil:
-            for t in range((batch.n_tokens + CHUNK - 1) // CHUNK):
-                start = t * CHUNK
+            for chunk in range((batch.n_tokens + CHUNK - 1) // CHUNK):
+                start = chunk * CHUNK
                 n = min(CHUNK, batch.n_tokens - start)
-                for i in range(n):
-                    key_starts[i + 1] = key_starts[i] + extractor.token_keys(
-                        batch, start + i, scratch.keys + key_starts[i]
+                self.activate(a, batch, start, n, scratch)
+                for i in range(n if n_extra else 0):
+                    current_ops().add_product(
+                        a + i * H, &extra[start + i, 0], 1, projection, n_extra, H
                     )
-                self.activation.prefetch_keys(scratch.keys, key_starts[n])
-                for i in range(n):
-                    n_links[i] = extractor.links(batch, start + i, True, links)
-                    for k in range(n_links[i]):
-                        rows[i * max_links + k] = &words.rows[links[k].word, links[k].view, 0]
-                        weights[i * max_links + k] = links[k].weight * (1.0 / STEPS)
-                        for h in range(0, H, 32):
-                            prefetch(rows[i * max_links + k] + h)
-                self.activation.find(scratch.keys, key_starts[n], scratch.found)
-                for i in range(n):
-                    memcpy(a + i * H, self.parameters.bias.row(0), H * sizeof(float))
-                    ops.add_rows_int16(
-                        a + i * H, rows + i * max_links, weights + i * max_links, n_links[i], H
-                    )
-                for i in range(n):
-                    terms.features = scratch.found + key_starts[i]
-                    terms.n_features = key_starts[i + 1] - key_starts[i]
-                    if n_extra:
-                        encoded.values = &extra[start + i, 0]
-                    self.activation.add(a + i * H, terms, scratch.work, scratch.work + H)
-                    if start + CHUNK + i < batch.n_tokens:  # for the next chunk's conjunctions
-                        prefetch(&words.attributes[batch.word[start + CHUNK + i], 0])
-                if batch.max_listed:
-                    for i in range(n):
-                        self.add_listed(a + i * H, batch, start + i, scratch)
                 if hidden is not None:
                     memcpy(&hidden[start, 0], a, n * H * sizeof(float))
                 self.emission.emit(&out[start, 0], a, n, scratch.work)

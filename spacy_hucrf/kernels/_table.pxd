@@ -9,7 +9,7 @@ cdef packed struct Entry:
 
 
 cdef class Table:
-    cdef unsigned char[::1] memory
+    cdef object memory
     cdef Entry* entries
     cdef uint64_t n_entries
     cdef readonly int32_t size, capacity
@@ -22,7 +22,8 @@ cdef class Table:
 
     cdef inline Entry* entry(self, uint64_t key) noexcept nogil:
         cdef uint64_t i = self.home(key)
-        while self.entries[i].key != key and self.entries[i].number != 0:
+        # One branch, and not two: whether the key is there cannot be predicted.
+        while <int>(self.entries[i].key != key) & <int>(self.entries[i].number != 0):
             i = i + 1 if i + 1 < self.n_entries else 0
         return self.entries + i
 
@@ -42,3 +43,16 @@ cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
     """Extend a hash by one value. Saved feature keys depend on this: it can never change."""
     state = (state ^ value) * 0xD6E8FEB86659FD93ULL
     return (state ^ (state >> 32)) + 0x2545F4914F6CDD1DULL
+
+
+cdef inline uint64_t hash_part(str string, Py_ssize_t start, Py_ssize_t stop) noexcept:
+    """That of string[start:stop], without making it. Saved keys depend on this too."""
+    cdef uint64_t state = mix(1, stop - start)
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        state = mix(state, <uint64_t><Py_UCS4>string[i])
+    return state
+
+
+cdef inline uint64_t hash_string(str string) noexcept:
+    return hash_part(string, 0, len(string))

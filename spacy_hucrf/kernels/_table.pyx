@@ -5,6 +5,8 @@ from libc.string cimport memcpy
 
 import numpy as np
 
+cdef size_t HUGE_PAGE = 2 << 20
+
 
 cdef class Table:
     """Numbers 64-bit keys 0, 1, 2... in the order they come, up to a fixed capacity.
@@ -16,9 +18,14 @@ cdef class Table:
     def __init__(self, const uint64_t[::1] keys=None, int32_t capacity=0):
         self.capacity = max(capacity, 0 if keys is None else keys.shape[0])
         self.n_entries = 3 * <uint64_t>self.capacity + 1
-        # From numpy, which asks for huge pages: lookups in a large table are mostly TLB misses.
-        self.memory = np.zeros(self.n_entries * sizeof(Entry), np.uint8)
-        self.entries = <Entry*>&self.memory[0]
+        cdef size_t size = self.n_entries * sizeof(Entry)
+        cdef unsigned char[::1] view
+        if size < HUGE_PAGE:  # several are made for each request
+            self.memory = bytearray(size)
+            self.entries = <Entry*><char*>self.memory
+        else:  # numpy asks for huge pages, and lookups in a large table are mostly TLB misses
+            view = self.memory = np.zeros(size, np.uint8)
+            self.entries = <Entry*>&view[0]
         if keys is not None:
             self.find(keys, add=True)
 
@@ -32,6 +39,17 @@ cdef class Table:
                 self.prefetch_key(keys[i + 16])
             ids[i] = self.put(keys[i]) if add else self.get(keys[i])
         return result
+
+    def lacking(self, const uint64_t[:, :] rows):
+        """The distinct keys in the first column that it does not have, in their order."""
+        cdef dict found = {}
+        cdef Py_ssize_t i
+        for i in range(rows.shape[0] if rows.shape[1] else 0):
+            if i + 16 < rows.shape[0]:
+                self.prefetch_key(rows[i + 16, 0])
+            if self.get(rows[i, 0]) < 0:
+                found[rows[i, 0]] = None
+        return list(found)
 
     def keys(self):
         """All keys, by id."""
@@ -49,16 +67,9 @@ def hash_strings(list strings):
     result = np.zeros(len(strings), np.uint64)
     cdef uint64_t[::1] hashes = result
     cdef Py_ssize_t i
-    cdef uint64_t state
-    cdef Py_UCS4 character
-    cdef str string
     for i in range(len(strings)):
-        string = strings[i]
-        if string is not None:
-            state = mix(1, len(string))
-            for character in string:
-                state = mix(state, <uint64_t>character)
-            hashes[i] = state
+        if strings[i] is not None:
+            hashes[i] = hash_string(strings[i])
     return result
 
 

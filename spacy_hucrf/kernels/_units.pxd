@@ -31,6 +31,9 @@ cdef class Activation:
     cdef void prefetch_keys(self, const uint64_t* keys, int n) noexcept nogil
     cdef void find(self, const uint64_t* keys, int n, Found* found) noexcept nogil
     cdef void add(self, float* a, Terms terms, float* pretrained, float* work) noexcept nogil
+    cdef void add_apart(
+        self, float* a, const Found* features, const int32_t* owners, int n, float* work
+    ) noexcept nogil
     cdef int add_frozen(self, float* out, Terms terms) noexcept nogil
     cdef void add_learned(self, float* a, Terms terms, float* work) noexcept nogil
 

@@ -6,7 +6,7 @@ Training, tagging and `explain` all use these two.
 from libc.stdint cimport int8_t
 from libc.string cimport memcpy, memset
 
-from ._vector cimport MAX_V, NEVER, current_ops, prefetch
+from ._vector cimport MAX_V, NEVER, Ops, current_ops, prefetch
 
 import numpy as np
 
@@ -43,20 +43,19 @@ cdef class Activation:
 
     cdef void find(self, const uint64_t* keys, int n, Found* found) noexcept nogil:
         """Look up features, and start fetching their rows."""
-        cdef int i, h, row, H = self.parameters.H
-        cdef bint any_learned = self.parameters.table.size > 0
-        cdef bint any_frozen = self.parameters.frozen.table.size > 0
+        cdef int i, h, H = self.parameters.H
         cdef const int8_t* frozen = &self.parameters.frozen.rows[0, 0]
         cdef const float* scales = &self.parameters.frozen.row_scales[0]
         for i in range(n):
-            found[i].learned = row = self.parameters.table.get(keys[i]) if any_learned else -1
-            if row >= 0:
-                for h in range(0, min(H, 64), 16):
-                    prefetch(self.parameters.theta.row(row) + h)
-            found[i].frozen = row = self.parameters.frozen.table.get(keys[i]) if any_frozen else -1
-            if row >= 0:
-                prefetch(frozen + <size_t>row * H)
-                prefetch(scales + row)
+            found[i] = Found(-1, -1)
+        for i in range(n if self.parameters.table.size else 0):
+            found[i].learned = self.parameters.table.get(keys[i])
+            for h in range(0, min(H, 64), 16):
+                prefetch(self.parameters.theta.row(max(found[i].learned, 0)) + h)
+        for i in range(n if self.parameters.frozen.table.size else 0):
+            found[i].frozen = self.parameters.frozen.table.get(keys[i])
+            prefetch(frozen + <size_t>max(found[i].frozen, 0) * H)
+            prefetch(scales + found[i].frozen)
 
     cdef void add(self, float* a, Terms terms, float* pretrained, float* work) noexcept nogil:
         """Add the terms to `a`.
@@ -77,6 +76,27 @@ cdef class Activation:
             )
         if self.parameters.table.size:
             self.add_learned(a, terms, work)
+
+    cdef void add_apart(
+        self, float* a, const Found* features, const int32_t* owners, int n, float* work
+    ) noexcept nogil:
+        """Add each feature to the row of `a` that is its owner. work: (2, H)"""
+        cdef const Ops* ops = current_ops()
+        cdef int i, first = 0, H = self.parameters.H
+        cdef const int8_t* row
+        cdef Terms terms
+        if self.mixes or self.parameters.table.size:  # a run of one owner's shares the mixing
+            for i in range(1, n + 1):
+                if i == n or owners[i] != owners[first]:
+                    terms = Terms(features + first, NULL, i - first, NULL, 0)
+                    self.add(a + owners[first] * H, terms, work, work + H)
+                    first = i
+            return
+        for i in range(n):
+            row = &self.parameters.frozen.rows[features[i].frozen, 0]
+            ops.add_rows_int8(
+                a + owners[i] * H, &row, &self.parameters.frozen.row_scales[features[i].frozen], 1, H
+            )
 
     cdef int add_frozen(self, float* out, Terms terms) noexcept nogil:
         """Returns how many of the features have a frozen row."""

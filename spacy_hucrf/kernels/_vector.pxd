@@ -12,6 +12,7 @@ cdef extern from "vector/ops.h" nogil:
         void (*add_rows)(float*, const float**, const float*, int, int) noexcept nogil
         void (*add_rows_int8)(float*, const int8_t**, const float*, int, int) noexcept nogil
         void (*add_rows_int16)(float*, const int16_t**, const float*, int, int) noexcept nogil
+        void (*to_int16)(int16_t*, const float*, float, int) noexcept nogil
         void (*add_product)(float*, const float*, int, const float*, int, int) noexcept nogil
         void (*add_scaled)(float*, const float*, float, int) noexcept nogil
         float (*dot)(const float*, const float*, int) noexcept nogil
@@ -25,7 +26,7 @@ cdef extern from "vector/ops.h" nogil:
         void (*best_entry)(
             float*, const float*, const float*, const int32_t*, int, int, int
         ) noexcept nogil
-        void (*best_paths)(float*, int, const float*, int, int) noexcept nogil
+        void (*best_step)(float*, const float*, const int32_t*, const int32_t*, int) noexcept nogil
         float (*add_and_level)(float*, const float*, int) noexcept nogil
         int (*argmax_sum)(const float*, const float*, int) noexcept nogil
         int (*contenders)(

@@ -20,7 +20,7 @@ from ..corpus.language import blank
 from ..model.targets import ENTS, MORPH, POS, TAG, Target
 from ..pipeline.frozen import FROZEN_LAYERS
 from ..pipeline.reader import READER
-from ..pipeline.tagger import COMPONENT
+from ..pipeline.settings import COMPONENT
 from .training import train
 
 _PACKAGE = Path(__file__).parent.parent

@@ -14,7 +14,7 @@ from ..corpus.language import Tokenizing
 from ..corpus.shards import INDEX
 from ..executor import open_executor
 from ..model.features.templates import attributes_of
-from ..pipeline.tagger import COMPONENT
+from ..pipeline.settings import COMPONENT
 from .pretrain.config import read_tagger_config
 from .pretrain.run import pretrain, pretrainable
 from .sections import Section

@@ -21,8 +21,9 @@ from ..corpus.labelled import write_docs
 from ..model.targets import ANNOTATED_LABELS, ENTS
 from ..pipeline.gold import collect_labels
 from ..pipeline.reader import READER, in_memory
+from ..pipeline.settings import COMPONENT
 from ..pipeline.survey import random_state_kept
-from ..pipeline.tagger import COMPONENT, HucrfTagger
+from ..pipeline.tagger import HucrfTagger
 
 _UNTRAINED = ["config", "vocab", "tokenizer"]  # the parts of a pipeline that no update changes
 _FIRST_TOKENS, _FIRST_EPOCHS = 3000, 15

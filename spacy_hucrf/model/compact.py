@@ -1,5 +1,7 @@
 """A small copy of a model, for shipping."""
 
+import zlib
+
 import numpy as np
 
 from ..kernels._parameters import INPUT_PARTS
@@ -7,12 +9,15 @@ from ..kernels._rows import FrozenRows
 from .features.featurizer import Featurizer
 from .hucrf import Hucrf
 
-MAX_BYTES = 24_000_000  # of words and rows together
+MAX_BYTES = 4_350_000  # of the rows of 64 units, as a wheel compresses them
 MAX_WORDS = 150_000
+_BYTES_A_ROW = 8.7  # for its key and its scale
+_LEAST_SIZE = 0.7  # of a row that is kept: its root mean square, in steps
+_SAMPLE = 5000  # rows, from which the size of all is estimated
 
 
 def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
-    """Fold the learned and the pre-trained rows into one 8-bit table, and keep those that fit."""
+    """Fold the learned and the pre-trained rows into one table, rounded as finely as fits."""
     full = model.featurizer
     words = full.words.compacted(MAX_WORDS) if full.words else None
     featurizer = Featurizer(
@@ -25,16 +30,13 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
         full.normalises,
         full.marks_phrases,
     )
-    room = max_bytes - sum(array.nbytes for array in words.arrays.values()) if words else max_bytes
-    # A wider model keeps as many rows as one of 64 units, which takes 76 bytes a row.
-    keys, rows = _most_useful(model, max(room, 0) // 76)
     small = Hucrf(
         featurizer,
         model.scheme,
         model.hidden,
         model.settings,
         model.seed,
-        FrozenRows.quantise(keys, rows),
+        _rows_within(model, max_bytes * max(model.width / 64, 1)),
         model.n_extra,
         model.n_layers,
         model.intents,
@@ -47,13 +49,42 @@ def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
     return small
 
 
-def _most_useful(model: Hucrf, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rank rows by their size and their frequency. Pre-trained rows stand in order of frequency;
-    one that only labelled data has seen counts as fairly common."""
+def _rows_within(model: Hucrf, max_bytes: float) -> FrozenRows:
+    """An error in a row costs as often as the row is read, so a rarer one has a coarser step.
+
+    Pre-trained rows stand in order of frequency. One that only labelled data has seen counts as
+    fairly common.
+    """
     learned, frozen = model.parameters.table, model.parameters.frozen
+    is_folded = not learned.size and (model.parameters.mixing.values == np.eye(model.width)).all()
+    if is_folded and _size(frozen) <= 1.1 * max_bytes:  # which was only estimated, the last time
+        return frozen
     keys = np.union1d(learned.keys(), frozen.keys)
-    rows = model.rows(keys)
     ranks = frozen.table.find(keys)
-    worth = np.linalg.norm(rows, axis=1) / np.sqrt(np.where(ranks >= 0, ranks + 1000, 20_000))
-    kept = np.argsort(-worth, kind="stable")[:n]
-    return keys[kept], rows[kept]
+    rarity = np.where(ranks >= 0, ranks + 1000, 20_000)
+    order = np.argsort(rarity, kind="stable")
+    keys, steps = keys[order], np.sqrt(rarity[order] / 20_000)
+    rows, every = model.rows(keys), len(keys) // _SAMPLE + 1
+    if _size(finest := FrozenRows.quantise(keys, rows)) <= max_bytes:
+        return finest
+    low, high = -12.0, 12.0  # bounds on the logarithm of the steps' factor
+    for _ in range(12):
+        middle = (low + high) / 2
+        sample = _rounded(keys[::every], rows[::every], steps[::every] * 2**middle)
+        low, high = (low, middle) if every * _size(sample) <= max_bytes else (middle, high)
+    return _rounded(keys, rows, steps * 2**high)
+
+
+def _size(rows: FrozenRows) -> float:
+    every = len(rows.keys) // _SAMPLE + 1
+    packed = zlib.compress(rows.values[::every].tobytes())
+    return every * len(packed) + _BYTES_A_ROW * len(rows.keys)
+
+
+def _rounded(keys: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> FrozenRows:
+    """Those that are worth their key. Small values and few distinct scales compress well."""
+    kept = np.sqrt((rows**2).mean(axis=1)) > _LEAST_SIZE * steps
+    rows = rows[kept]
+    least = np.maximum(steps[kept], np.abs(rows).max(axis=1, initial=0) / 127)
+    scales = np.exp2(np.ceil(8 * np.log2(least)) / 8).astype(np.float32)
+    return FrozenRows(keys[kept], np.rint(rows / scales[:, None]).astype(np.int8), scales)

@@ -5,29 +5,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._decode import IMPOSSIBLE, Chain, Moves
+from .._decode import IMPOSSIBLE, MAX_EXACT, Chain, Moves
 from ..kernels._lattice import confidences, marginals
 from ..kernels._units import Emission
 from .scheme import Scheme
 
 
-class Decoder:
-    """Nothing is pruned here, since a beam would make the unsure answers look sure."""
+class Tempered(NamedTuple):
+    """pooled: for a large chain, the mean factors of its wide labels' moves"""
 
+    temperature: float
+    chain: Chain
+    pooled: np.ndarray | None
+
+
+class Decoder:
     def __init__(self, emission: Emission, scheme: Scheme) -> None:
         self.emission, self.scheme, self.scores = emission, scheme, Moves.of(emission.head)
         self.chain = Chain(self.scores, scheme.legal)
-        self._latest = 1.0, self.chain
+        self._latest: Tempered | None = None
 
     def tempered_scores(self, temperature: float) -> Moves:
         return Moves(*(scores / np.float32(temperature) for scores in self.scores))
 
-    def tempered_chain(self, temperature: float) -> Chain:
-        key, chain = self._latest
-        if key != temperature:
-            chain = Chain(self.tempered_scores(temperature), self.scheme.legal)
-            self._latest = temperature, chain
-        return chain
+    def tempered(self, temperature: float) -> Tempered:
+        latest = self._latest
+        if latest is None or latest.temperature != temperature:
+            scores, legal = self.tempered_scores(temperature), self.scheme.legal
+            chain, pooled = Chain(scores, legal), None
+            if legal.end.sum() > MAX_EXACT:
+                pooled = np.zeros(chain.Kp)
+                pooled[: chain.K] = np.exp(scores.transitions[legal.end]).mean(axis=0) * legal.start
+            self._latest = latest = Tempered(temperature, chain, pooled)
+        return latest
 
 
 class Layer(NamedTuple):
@@ -41,7 +51,7 @@ class Layer(NamedTuple):
 
     def marginals(self, temperature: float) -> np.ndarray:
         """(tokens, K): the probability of each state, exactly, given the layers above."""
-        chain, emissions = self.decoder.tempered_chain(temperature), self.emissions()
+        chain, emissions = self.decoder.tempered(temperature).chain, self.emissions()
         path = self.path[self.tokens]
         found = marginals(chain, tempered(emissions, temperature), self.bounds, path)[0]
         return self._spread(found, np.eye(1, chain.K))
@@ -51,10 +61,12 @@ class Layer(NamedTuple):
 
         A token's label is its entity type or O, whatever its place in the entity.
         """
-        chain, scheme = self.decoder.tempered_chain(temperature), self.decoder.scheme
+        (_, chain, pooled), scheme = self.decoder.tempered(temperature), self.decoder.scheme
         given = self.emissions(), self.bounds, self.path[self.tokens]
         ends = scheme.legal.end.view("u1")
-        of_label, whole = confidences(chain, *given, scheme.alike, ends, 1 / temperature)
+        of_label, whole = confidences(
+            chain, *given, scheme.alike, ends, 1 / temperature, pooled=pooled
+        )
         return self._spread(of_label, 1), self._spread(whole, 1)
 
     def _spread(self, values: np.ndarray, otherwise: np.ndarray | int) -> np.ndarray:

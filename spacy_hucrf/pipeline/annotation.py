@@ -9,10 +9,11 @@ import numpy as np
 from spacy.tokens import Doc, Span
 
 from ..base.errors import HucrfError
+from ..kernels._features import Batch
 from ..model.features.token_attributes import spell_from
 from ..model.predictor import Predictor
+from ..model.rules.forcing import forcing
 from ..model.rules.matcher import Rules
-from .rules import forcing
 from .states import States
 
 if TYPE_CHECKING:
@@ -35,19 +36,11 @@ class Annotation:
     ) -> None:
         self.docs, self.states = docs, states
         arrays = [doc.to_array(states.inputs) for doc in docs]
-        self.lengths = [len(array) for array in arrays]
+        self.lengths = list(map(len, arrays))
         rows = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
         tokens = predictor.featurizer.tokens_of(docs, rows, self.lengths, partial(spell_from, docs))
         batch = predictor.batch(tokens)
-        width = predictor.n_extra
-        extra = np.zeros((0, width), np.float32) if encoder else None
-        if encoder and batch.n_tokens:
-            extra = encoder.predict(docs)[batch.origins]
-            if extra.shape[1] != width:
-                raise HucrfError(
-                    f"The model takes {width} values from its encoder, which gives "
-                    f"{extra.shape[1]}. Use the config that it was trained with."
-                )
+        extra = _encoded(encoder, docs, batch, predictor.n_extra) if encoder else None
         self.existing = states.existing(docs) if keep_existing and states.any_set(rows) else None
         constrain = self.existing and partial(states.constrain, batch, *self.existing)
         taken = self.existing[0] if self.existing else None
@@ -86,3 +79,15 @@ class Annotation:
         rows = list(zip(*(column.tolist() for column in columns), strict=True))
         for doc, (start, stop) in zip(self.docs, pairwise(found.cuts), strict=True):
             doc.spans[key] = [Span(doc, *row) for row in rows[start:stop]]
+
+
+def _encoded(encoder: "Encoder", docs: list[Doc], batch: Batch, width: int) -> np.ndarray:
+    if not batch.n_tokens:
+        return np.zeros((0, width), np.float32)
+    rows = encoder.predict(docs)[batch.origins]
+    if rows.shape[1] != width:
+        raise HucrfError(
+            f"The model takes {width} values from its encoder, which gives {rows.shape[1]}. Use "
+            "the config that it was trained with."
+        )
+    return rows

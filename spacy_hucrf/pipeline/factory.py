@@ -6,29 +6,9 @@ from typing import Any
 from spacy.language import Language
 from thinc.api import Model
 
-from ..model.settings import DEFAULT_HIDDEN
 from .needs import declare
+from .settings import DEFAULTS
 from .tagger import HucrfTagger
-
-DEFAULTS: dict[str, Any] = {
-    "target": "ents",
-    "templates": None,
-    "patterns": {},
-    "hidden": DEFAULT_HIDDEN,
-    "trainer": {},
-    "encoder": None,
-    "update_encoder": True,
-    "overwrite": False,
-    "spans_key": None,
-    "incorrect_spans_key": None,
-    "annotated_labels": None,
-    "confidence": False,
-    "threads": 1,
-    "scorer": None,
-    "split_lines": False,
-    "intents": False,
-    "intent_threshold": 0.0,
-}
 
 
 @Language.factory(

@@ -43,7 +43,7 @@ class Explanation(NamedTuple):
 def best_paths(prediction: Prediction, n: int) -> list[tuple[np.ndarray, float]]:
     """The n best paths through all of a Doc's sentences, with their probabilities."""
     predictor, temperature = prediction.predictor, prediction.predictor.temperatures.labels
-    chain = predictor.decoders[0].tempered_chain(temperature)
+    chain = predictor.decoders[0].tempered(temperature).chain
     emissions = tempered(prediction.emissions(), temperature)
     transitions = predictor.decoders[0].tempered_scores(temperature).transitions
     bounds, best = prediction.batch.bounds, emissions.copy()

@@ -13,11 +13,11 @@ from ..kernels._features import Batch
 from ..model.hucrf import Hucrf
 from ..model.intents import intent_of
 from ..model.nesting import holding_spans
+from ..model.rules.forcing import tokens_within
 from ..model.targets import ANNOTATED_LABELS
 from .augment import augment
 from .gold import RARE_TOKENS, Gold, GoldMasks, label_indices, rare_words
 from .requests import balanced, swapped
-from .rules import tokens_within
 from .unmarked import Unmarked
 
 MAX_SEQUENCE = 256  # tokens in one update; a longer sentence is cut, outside any entity

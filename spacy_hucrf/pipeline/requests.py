@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..model.rules.forcing import tokens_within
 from .gold import Gold
-from .rules import tokens_within
 
 MAX_COPIES = 16
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ..base.checks import one_of
 from ..base.contents import Contents, Schema, mapping, names, require, text
 from ..base.errors import HucrfError
-from ..base.storage import Arrays, Meta
+from ..base.storage import Arrays, Meta, section
 from ..model.files import declare_model, dump_model, load_model
 from ..model.hucrf import Hucrf
 from ..model.rules.matcher import Rules, declare_rules
@@ -79,6 +79,10 @@ def check_fit(meta: Meta, arrays: Arrays, name: str, target: Target, has_encoder
             f"The model for '{name}' was trained with{'out' * has_encoder} an `encoder`, and the "
             "config says otherwise. Use the config that it was trained with."
         )
+
+
+def rules_in(meta: Meta, arrays: Arrays) -> Rules | None:
+    return Rules(meta["rules"], section(arrays, "rules")) if "rules" in meta else None
 
 
 def load(

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ..base.batches import batched
 
-BATCH_TOKENS = 4096  # one kernel call; small enough that the Docs are still in cache afterwards
+BATCH_TOKENS = 16_384  # one kernel call. Between calls, spaCy takes the place of our rows in cache.
 Job = tuple[list[Doc], Callable[[], bool]]  # a batch, and a call that returns when it is tagged
 
 
@@ -21,10 +21,10 @@ def jobs(
             yield docs, partial(tag, docs)
         return
     # A thread reads, decodes and writes its own batch: it stays in one core's cache, and only the
-    # two ends need the GIL. Larger batches hand the GIL over less often.
+    # two ends need the GIL.
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Job] = deque()
-        for docs in batched(stream, len, 2 * BATCH_TOKENS, max_docs):
+        for docs in batched(stream, len, BATCH_TOKENS, max_docs):
             pending.append((docs, pool.submit(tag, docs).result))
             if len(pending) > 2 * threads:
                 yield pending.popleft()

@@ -43,8 +43,6 @@ from .unmarked import Unmarked
 if TYPE_CHECKING:
     from .rehearsal import Rehearsal
 
-COMPONENT = "hucrf_tagger"  # its factory, and its name in the presets
-
 
 class HucrfTagger(TaggingPipe):
     """Tags with a hidden-unit CRF. Make it with `nlp.add_pipe("hucrf_tagger")`."""
@@ -313,9 +311,7 @@ class HucrfTagger(TaggingPipe):
                 self.add_label(label)
             return self
         self._crf, self._labels, self.credits = None, meta["labels"], meta.get("credits", [])
-        self.rules = (
-            Rules(meta["rules"], storage.section(arrays, "rules")) if "rules" in meta else None
-        )
+        self.rules = stored.rules_in(meta, arrays)
         if arrays:
             self._start(stored.load(meta, arrays, source, self._trainer, self.encoder))
             self._keep_labels()

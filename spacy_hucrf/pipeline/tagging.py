@@ -11,19 +11,18 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..base.checks import number, whole
 from ..base.errors import HucrfError
 from ..model.features.subwords import REQUIREMENT
 from ..model.features.templates import attributes_of, parse_templates
 from ..model.features.token_attributes import is_annotation
 from ..model.hucrf import Hucrf
 from ..model.rules.matcher import Rules
-from ..model.settings import HIDDEN, TrainerSettings
-from ..model.targets import Entities, Nested, target_named
+from ..model.targets import Nested
 from ..model.text.absent import tokenised
 from . import confidence, inspection, intents, scoring
 from .annotation import Annotation
 from .cautions import warn_if_boxed_in
+from .settings import checked_target
 from .states import States
 from .stream import jobs
 from .wordlists import tag_words
@@ -65,23 +64,7 @@ class TaggingPipe(Pipe):
         intents: bool = False,
         intent_threshold: float = 0.0,
     ) -> None:
-        target = target_named(target, "`target`")
-        if isinstance(target, Entities):
-            target = target.under(spans_key)
-        elif spans_key or incorrect_spans_key or annotated_labels or intents:
-            raise HucrfError(
-                "`spans_key`, `incorrect_spans_key`, `annotated_labels` and `intents` need "
-                'target = "ents" or "spans".'
-            )
-        if annotated_labels == []:  # O would then rule nothing out, and every word become an entity
-            raise HucrfError(
-                "`annotated_labels` is empty. List the labels that the data marks, or set it to "
-                "null for all of them."
-            )
-        whole(1, 256).check("`threads`", threads)
-        number(0, 1).check("`intent_threshold`", intent_threshold)
-        HIDDEN.check("`hidden`", hidden)
-        TrainerSettings.from_config(trainer)
+        target = checked_target(locals())
         self.vocab, self.name, self.target, self.scorer = vocab, name, target, scorer
         self.overwrite, self.threads = overwrite, threads
         self.learns_intents, self.intent_threshold = intents, intent_threshold

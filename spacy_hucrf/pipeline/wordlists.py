@@ -10,8 +10,8 @@ from spacy.vocab import Vocab
 from ..base.errors import HucrfError
 from ..model.features.featurizer import Tokens
 from ..model.predictor import Predictor
+from ..model.rules.forcing import forcing
 from ..model.rules.matcher import Rules
-from .rules import forcing
 from .states import States
 
 SENTENCES_A_CALL = 256

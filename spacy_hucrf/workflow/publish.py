@@ -10,8 +10,8 @@ from ..base.errors import HucrfError
 from ..base.folders import files_in
 from ..base.overlay import overlaid
 from ..base.records import read_record, write_record
+from ..pipeline.settings import COMPONENT
 from ..pipeline.stored import MODEL_FILE
-from ..pipeline.tagger import COMPONENT
 from .edits import keeping_edits
 from .settings import Settings
 

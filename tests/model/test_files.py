@@ -1,3 +1,5 @@
+import zlib
+
 import naive
 import numpy as np
 import pytest
@@ -42,7 +44,21 @@ def test_trainer_state_and_calibration_are_optional(model):
 
 def test_a_compact_model_scores_nearly_the_same(model):
     assert_allclose(emissions(compacted(model)), emissions(model), rtol=0.02, atol=0.2)
-    assert compacted(model, max_bytes=4 * 76).parameters.frozen.table.size == 4
+
+
+def test_rows_are_rounded_to_fit_a_size_and_then_stay_as_they_are(model):
+    def size(small):
+        rows = small.parameters.frozen
+        return len(zlib.compress(rows.values.tobytes())) + 8 * len(rows.keys)
+
+    def error(small):
+        return np.abs(emissions(small) - emissions(model)).mean()
+
+    fine = compacted(model)
+    coarse = compacted(model, limit := size(fine) * 2 // 3)
+    assert 0.8 * limit < size(coarse) <= limit
+    assert error(fine) < error(coarse) < error(compacted(model, limit // 4))
+    assert_array_equal(emissions(compacted(coarse, limit)), emissions(coarse))
 
 
 def test_new_labels_leave_the_old_states_their_scores(model):

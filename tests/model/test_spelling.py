@@ -19,7 +19,6 @@ from spacy_hucrf.executor import Executor
 from spacy_hucrf.learning.pretrain.config import TaggerConfig
 from spacy_hucrf.learning.pretrain.run import pretrain
 from spacy_hucrf.learning.pretrain.settings import PretrainSettings
-from spacy_hucrf.model.features.attributes import Forms
 from spacy_hucrf.model.features.templates import parse_templates
 from spacy_hucrf.model.spelling import normalise
 
@@ -131,7 +130,7 @@ def test_shards_with_decomposed_words_give_the_rows_that_a_new_model_looks_up(tm
         tagger = TaggerConfig(parse_templates(["lower[-1,0]", "suffix1[0]"]), {}, 8)
         out = tmp_path / f"{name}.hucrf"
         theta = pretrain(shards, clusters, out, tagger, PretrainSettings(epochs=1), Executor())
-        assert theta.words.rows(Forms.of(PLAIN)).tolist() == [0, 1, 2, 3, 4]
+        assert list(map(theta.words.listing.row, PLAIN)) == [0, 1, 2, 3, 4]
         return storage.read(out, "theta")[1]["frozen/keys"].tolist()
 
     assert theta_of("composed", PLAIN) == theta_of("decomposed", ALIKE[0])

@@ -11,7 +11,6 @@ from spacy.training import Example
 from spacy.vectors import Vectors
 
 from spacy_hucrf import HucrfError, HucrfWarning
-from spacy_hucrf.model.features.attributes import Forms
 from spacy_hucrf.model.features.vectors import N_SOURCE_COLUMNS, PipelineVectors, check_finite
 
 
@@ -75,7 +74,7 @@ def test_rehearsal_needs_resume_training(trained):
 
 def vectors_of(vocab, words):
     source, sources = PipelineVectors(2, True), np.zeros((len(words), N_SOURCE_COLUMNS), np.uint64)
-    return source, sources, source.find(Forms.of(words), vocab, sources).tolist()
+    return source, sources, source.find(words, vocab, sources).tolist()
 
 
 @pytest.mark.parametrize("attr", ["ORTH", "LOWER", "NORM"])

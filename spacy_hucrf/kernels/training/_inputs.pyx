@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t
 from libc.string cimport memcpy, memset
 
-from .._features cimport Dense, View, draw
+from .._features cimport EVERY_KIND, MENTION, Dense, View, draw
 from .._units cimport Terms
 from .._vector cimport current_ops
 
@@ -53,12 +53,13 @@ cdef class Inputs:
         """Fill the keys, their weights and the vectors. What dropout spares is scaled up."""
         cdef float boost = 1 / (1 - self.dropout)
         cdef bint sees_mentions = draw(&self.random) >= self.context_dropout * 4294967295.0
+        cdef int kinds = EVERY_KIND if sees_mentions else EVERY_KIND ^ 1 << MENTION
         cdef int t, k, count, flags, n_conjoined, end = 0, n_steady = n_before_flags(self.extractor)
         cdef Link link
         memset(self.vectors, 0, n * self.n_dense * sizeof(float))
         memset(self.has_vector, 0, n * self.extractor.n_dense_templates)
         for t in range(n):
-            for k in range(self.extractor.links(batch, tokens[t], sees_mentions, self.links)):
+            for k in range(self.extractor.links(batch, tokens[t], kinds, self.links)):
                 if draw(&self.random) < threshold(self.word_dropout):
                     continue
                 link = self.links[k]

@@ -79,30 +79,25 @@ TARGET static int F(contenders)(int32_t *out, const float *x, const float *floor
     return n;
 }
 
-INLINE void F(best_paths_of)(float *scores, int n, const float *transitions, int K, const int Kp) {
-    for (int t = 1; t < n; t++) {
-        const float *previous = scores + (size_t)(t - 1) * Kp;
-        float *row = scores + (size_t)t * Kp;
-        vf even[32 / W], odd[32 / W];
-        for (int j = 0; j < Kp / W; j++)
-            even[j] = odd[j] = F(via)(previous, transitions, 0, j * W, Kp);
-        for (int i = K & 1; i < K; i += 2)
-            for (int j = 0; j < Kp / W; j++) {
-                even[j] = MAX(even[j], F(via)(previous, transitions, i, j * W, Kp));
-                odd[j] = MAX(odd[j], F(via)(previous, transitions, i + 1, j * W, Kp));
+TARGET static void F(best_step)(float *row, const float *transitions, const int32_t *sources,
+                                const int32_t *ends, int Kp) {
+    const float *previous = row - Kp;
+    /* The level is found beside the recurrence, a token late, so that it delays nothing. */
+    const vf level = ALL(F(top_sum)(previous, previous, Kp) / 2);
+    for (int first = 0, k = 0; first < Kp; first += 16) {
+        vf even[16 / W], odd[16 / W];
+        for (int j = 0; j < 16 / W; j++) even[j] = odd[j] = ALL(HUCRF_NEVER);
+        for (; k < ends[first / 16]; k += 2)
+            for (int j = 0; j < 16 / W; j++) {
+                const int at = first + j * W;
+                even[j] = MAX(even[j], F(via)(previous, transitions, sources[k], at, Kp));
+                odd[j] = MAX(odd[j], F(via)(previous, transitions, sources[k + 1], at, Kp));
             }
-        /* The level is found beside the recurrence, a token late, so that it delays nothing. */
-        vf level = ALL(F(top_sum)(previous, previous, Kp) / 2);
-        for (int j = 0; j < Kp / W; j++) {
-            vf best = ADD(MAX(even[j], odd[j]), SUB(LOAD(row + j * W), level));
-            STORE(row + j * W, MAX(best, ALL(HUCRF_NEVER)));
+        for (int j = 0; j < 16 / W; j++) {
+            vf best = ADD(MAX(even[j], odd[j]), SUB(LOAD(row + first + j * W), level));
+            STORE(row + first + j * W, MAX(best, ALL(HUCRF_NEVER)));
         }
     }
-}
-
-TARGET static void F(best_paths)(float *scores, int n, const float *transitions, int K, int Kp) {
-    if (Kp == 16) F(best_paths_of)(scores, n, transitions, K, 16);
-    else F(best_paths_of)(scores, n, transitions, K, 32);
 }
 
 TARGET static float F(potentials)(double *out, const float *scores, float scale, int Kp) {

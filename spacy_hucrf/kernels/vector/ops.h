@@ -37,6 +37,8 @@ typedef struct {
     void (*add_rows)(float *out, const float **rows, const float *weights, int n, int H);
     void (*add_rows_int8)(float *out, const int8_t **rows, const float *weights, int n, int H);
     void (*add_rows_int16)(float *out, const int16_t **rows, const float *weights, int n, int H);
+    /* out = x * scale, rounded, and held to the range */
+    void (*to_int16)(int16_t *out, const float *x, float scale, int H);
     /* out += sum of x[i * stride] * matrix[i] */
     void (*add_product)(float *out, const float *x, int stride, const float *matrix, int n, int H);
     /* out += scale * x, of any length */
@@ -55,8 +57,10 @@ typedef struct {
      * Here and below, a width is rounded up to whole vectors. */
     void (*best_entry)(float *best, const float *previous, const float *transitions,
                        const int32_t *sources, int n, int width, int Kp);
-    /* Viterbi's forward pass in place, from the second token on, for Kp of 16 or 32 */
-    void (*best_paths)(float *scores, int n, const float *transitions, int K, int Kp);
+    /* One step of Viterbi's forward pass in place, from the row before. Each 16 labels have a run
+     * of `sources` of even length, which stops at their entry of `ends`. */
+    void (*best_step)(float *row, const float *transitions, const int32_t *sources,
+                      const int32_t *ends, int Kp);
     /* scores = scores + other - the maximum of that sum, which is returned */
     float (*add_and_level)(float *scores, const float *other, int Kp);
     /* the first i that maximises x[i] + y[i] */

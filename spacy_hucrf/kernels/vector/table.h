@@ -3,9 +3,10 @@
 #include "chain.h"
 
 static const hucrf_ops F(ops) = {
-    NAME, F(add_rows), F(add_rows_int8), F(add_rows_int16), F(add_product), F(add_scaled), F(dot),
-    F(exp), F(emit), F(add_hidden), F(best_entry), F(best_paths), F(add_and_level), F(argmax_sum),
-    F(contenders), F(potentials), F(sum_entry), F(dot_doubles), F(weigh), F(weigh_back),
+    NAME, F(add_rows), F(add_rows_int8), F(add_rows_int16), F(to_int16), F(add_product),
+    F(add_scaled), F(dot), F(exp), F(emit), F(add_hidden), F(best_entry), F(best_step),
+    F(add_and_level), F(argmax_sum), F(contenders), F(potentials), F(sum_entry), F(dot_doubles),
+    F(weigh), F(weigh_back),
 };
 
 #undef NAME

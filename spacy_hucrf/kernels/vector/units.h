@@ -70,6 +70,17 @@ TARGET static void F(add_rows_int16)(float *out, const int16_t **rows, const flo
     SUM_ROWS(weights[i], SHORT_ROW)
 }
 
+TARGET static void F(to_int16)(int16_t *out, const float *x, float scale, int H) {
+    float lanes[16];
+    for (int h = 0; h < H; h += 16) {
+        for (int k = 0; k < 16; k += W) {
+            vf raised = FMA(LOAD(x + h + k), ALL(scale), ALL(32768.5f)); /* so that it rounds down */
+            STORE(lanes + k, MIN(MAX(raised, ALL(1)), ALL(65535)));
+        }
+        for (int k = 0; k < 16; k++) out[h + k] = (int16_t)((int32_t)lanes[k] - 32768);
+    }
+}
+
 TARGET static void F(add_product)(float *out, const float *x, int stride, const float *matrix,
                                   int n, int H) {
     SUM_ROWS(x[(size_t)i * stride], MATRIX_ROW)

@@ -15,9 +15,10 @@ from spacy.tokens import Doc
 
 from ...base import progress
 from ...base.batches import batched
+from ...model.rules.forcing import any_within, tokens_within
 from ...model.rules.matcher import SILENT, Rules
 from ...model.targets import ANNOTATED_LABELS
-from ...pipeline.rules import any_within, silent_tokens, tokens_within
+from ...pipeline.rules import silent_tokens
 from ..recipe import Recipe
 from ..training import tagger_of
 from .text import Labelling, word_types

@@ -7,9 +7,9 @@ import numpy as np
 from spacy.tokens import Doc, Span
 
 from ...model.features.token_attributes import spell_from, unannotated
+from ...model.rules.forcing import tokens_within
 from ...model.targets import ENTS
 from ...pipeline.gold import IOB_BEGIN, IOB_INSIDE, IOB_OUT
-from ...pipeline.rules import tokens_within
 
 
 def column(docs: Sequence[Doc], name: Any) -> np.ndarray:

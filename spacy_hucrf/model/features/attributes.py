@@ -6,72 +6,56 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from catalogue import RegistryError
-from spacy import registry, util
 
 from ...base.errors import HucrfError
 from ...kernels._table import hash_strings
-from ._spelling import MAX_CHARACTERS, hash_affixes, hash_ngrams, lower_all, shape, zero_digits
+from ._describe import Kind
+from ._spelling import MAX_CHARACTERS
 
 MATCHED = ""  # the value of `regex:NAME` where it fires
 MAX_NGRAMS = 12  # a word, so that each has a fixed number of features
 
 
-class Forms(NamedTuple):
-    """Some words as written, with their digits as 0, and that in lower case."""
+class Reading(NamedTuple):
+    """An attribute that `_describe.pyx` reads. It has `width` hashed values, with 0 for none."""
 
-    texts: list[str]
-    words: list[str]
-    lowers: list[str]
-
-    @classmethod
-    def of(cls, texts: list[str]) -> "Forms":
-        words = zero_digits(texts)
-        return cls(texts, words, lower_all(words))
-
-
-class Attribute(NamedTuple):
-    """`compute` gives `width` hashed values for each word, with 0 for none."""
-
-    compute: Callable[[Forms], np.ndarray]
+    kind: Kind
+    size: int = 0
     width: int = 1
 
 
-def _strings(values: Callable[[Forms], list]) -> Attribute:
-    return Attribute(lambda forms: hash_strings(values(forms)))
+class Computed(NamedTuple):
+    """One that Python gives, for a list of words."""
+
+    compute: Callable[[list[str]], np.ndarray]
+    width: int = 1
 
 
-def spelling_attribute(name: str, patterns: Mapping[str, str]) -> Attribute:
+def _strings(value: Callable[[str], object]) -> Computed:
+    return Computed(
+        lambda texts: hash_strings([None if x is None else str(x) for x in map(value, texts)])
+    )
+
+
+def spelling_attribute(name: str, patterns: Mapping[str, str]) -> Reading | Computed:
     """The attribute of that name, among those that need nothing but the word."""
     kind, _, argument = name.partition(":")
     sized = re.fullmatch(r"(prefix|suffix|chars)([1-9])", name)
     size = int(sized[2]) if sized else 0
     match sized[1] if sized else kind if kind in ("regex", "custom") else name:
-        case "word":
-            return _strings(lambda forms: forms.words)
-        case "lower":
-            return _strings(lambda forms: forms.lowers)
-        case "shape":
-            return _strings(lambda forms: list(map(shape, forms.words)))
+        case "word" | "lower" | "shape":
+            return Reading(Kind[name.upper()])
         case "prefix" if size:
-            return Attribute(lambda forms: hash_affixes(forms.words, size))
+            return Reading(Kind.PREFIX, size)
         case "suffix" if size:
-            return Attribute(lambda forms: hash_affixes(forms.lowers, -size))
+            return Reading(Kind.SUFFIX, size)
         case "chars" if size:
-            return Attribute(lambda forms: hash_ngrams(forms.lowers, size, MAX_NGRAMS), MAX_NGRAMS)
+            return Reading(Kind.NGRAMS, size, MAX_NGRAMS)
         case "regex" if argument:
             matches = _pattern(argument, patterns).fullmatch
-            return _strings(
-                lambda forms: [
-                    MATCHED if len(text) <= MAX_CHARACTERS and matches(text) else None
-                    for text in forms.texts
-                ]
-            )
+            return _strings(lambda x: MATCHED if len(x) <= MAX_CHARACTERS and matches(x) else None)
         case "custom" if argument:
-            function = _registered(argument)
-            return _strings(
-                lambda forms: [None if x is None else str(x) for x in map(function, forms.texts)]
-            )
+            return _strings(_registered(argument))
     raise HucrfError(
         f"There is no attribute '{name}'. Use word, lower, shape, prefixN, suffixN, charsN, "
         "clusterN, brownN, casing, vector, pipeline_vector, subword_vector, regex:NAME, "
@@ -90,6 +74,9 @@ def _pattern(name: str, patterns: Mapping[str, str]) -> re.Pattern[str]:
 
 
 def _registered(name: str) -> Callable[[str], object]:
+    from catalogue import RegistryError
+    from spacy import registry
+
     try:
         return registry.get("misc", name)
     except RegistryError:
@@ -102,6 +89,8 @@ def _registered(name: str) -> Callable[[str], object]:
 def import_code(code: Path | None) -> None:
     """Run the file that registers the user's own attributes, if there is one."""
     if code:
+        from spacy import util
+
         if code.suffix != ".py":
             raise HucrfError(f"{code} is not a Python file. Give a file whose name ends in .py.")
         util.import_file("python_code", code)

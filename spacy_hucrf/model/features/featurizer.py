@@ -4,22 +4,20 @@ import copy
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
-from spacy.tokens import Doc
-from spacy.vocab import Vocab
 
 from ...base.checks import FLAG, whole
 from ...base.contents import ANY, SOME, Contents, mapping, names, require, text
 from ...base.errors import HucrfError
 from ...base.storage import Arrays, Meta, section
 from ...kernels._features import Batch, Words
-from ...kernels._table import hash_strings
+from ...kernels._table import Table, hash_strings
 from ..spelling import normalise
-from ._spelling import word_flags
-from .attributes import MATCHED, Attribute, Forms, spelling_attribute
+from ._describe import Describer, Kind
+from .attributes import MATCHED, Computed, Reading, spelling_attribute
 from .compiling import DENSE, PHRASE, compile_templates, lexicon_tables
 from .lexicon import phrase_steps
 from .patterns import SpanningPatterns
@@ -29,7 +27,11 @@ from .token_attributes import LINE_START, SPACE, is_given, is_token_attribute, r
 from .vectors import N_SOURCE_COLUMNS, PipelineVectors
 from .words import WordTable, declare_word_table
 
-CACHE_BYTES = 128 << 20
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+    from spacy.vocab import Vocab
+
+CACHE_BYTES = 192 << 20
 
 Spell = Callable[[list[int]], list[str]]
 
@@ -46,11 +48,11 @@ class Tokens(NamedTuple):
     rows: np.ndarray
     lengths: list[int]
     spell: Spell
-    vocab: Vocab | None = None
+    vocab: "Vocab | None" = None
     spaces: np.ndarray | None = None
 
     @classmethod
-    def of_words(cls, sentences: Sequence[Sequence[str]], vocab: Vocab | None) -> "Tokens":
+    def of_words(cls, sentences: Sequence[Sequence[str]], vocab: "Vocab | None") -> "Tokens":
         words = list(chain.from_iterable(sentences))
         rows = np.zeros((len(words), 2), np.uint64)
         rows[:, 0] = hash_strings(words)
@@ -113,26 +115,33 @@ class Featurizer:
         self.words = None
         if words is not None and any(map(is_word_table_attribute, names)):
             self.words = words.only(set(names))
-        self._spelling = {
-            name: spelling_attribute(name, patterns)
+        listed = self.words.columns if self.words else []
+        attributes = {
+            name: Reading(Kind.LISTED, listed.index(name))
+            if name in listed
+            else spelling_attribute(name, patterns)
             for name in names
-            if not (is_word_table_attribute(name) or name in DENSE or is_token_attribute(name))
+            if not (name in DENSE or is_token_attribute(name))
         }
         regexes = {name: patterns[name[6:]] for name in names if name.startswith("regex:")}
         self.spanning = SpanningPatterns(regexes) if regexes and marks_phrases else None
         if self.lexicons:
-            names[PHRASE] = None
-            self._spelling[PHRASE] = Attribute(lambda forms: phrase_steps(forms.texts), 2)
+            attributes[PHRASE] = Computed(phrase_steps, 2)
         # Each attribute's columns in the cache's `attributes` or `vectors`.
-        widths = {name: attribute.width for name, attribute in self._spelling.items()}
-        widths |= {name: 1 for name in names if is_word_table_attribute(name) and name not in DENSE}
-        widths = {name: widths[name] for name in names if name in widths}
+        widths = {name: attribute.width for name, attribute in attributes.items()}
         sources = {"pipeline_vector": N_SOURCE_COLUMNS} if self.pipeline_width else {}
         self.columns = _lay_out(widths | sources)
-        table_width = self.words.width if self.words and "vector" in names else 0
+        self._computed = {k: x for k, x in attributes.items() if isinstance(x, Computed)}
+        readings = [
+            (int(x.kind), x.size, self.columns[name].start, x.width)
+            for name, x in attributes.items()
+            if isinstance(x, Reading)
+        ]
+        listing = self.words.listing if self.words else None
+        self._describer = Describer(readings, listing)
         self.vector_columns = _lay_out(
             {
-                "vector": table_width,
+                "vector": listing.width if listing else 0,
                 "pipeline_vector": self.pipeline_width,
                 "subword_vector": self.subwords.width if self.subwords else 0,
             }
@@ -159,7 +168,7 @@ class Featurizer:
         return other
 
     def tokens_of(
-        self, docs: Sequence[Doc], rows: np.ndarray, lengths: list[int], spell: Spell
+        self, docs: Sequence["Doc"], rows: np.ndarray, lengths: list[int], spell: Spell
     ) -> Tokens:
         """These rows, with whatever else the templates read in the Docs."""
         if self.given:
@@ -182,8 +191,7 @@ class Featurizer:
             return batch
         with self._lock:
             for _ in range(2):
-                keys = np.ascontiguousarray(tokens[:, 0])
-                cache = self._learn(keys, spell, matched, width, vocab)
+                cache = self._learn(tokens, spell, matched, width, vocab)
                 batch = self.extractor.batch(cache, tokens, lengths)
                 if batch and self._has_current_vectors(batch, vocab):
                     break
@@ -191,7 +199,7 @@ class Featurizer:
         assert batch is not None
         return batch
 
-    def _has_current_vectors(self, batch: Batch, vocab: Vocab | None) -> bool:
+    def _has_current_vectors(self, batch: Batch, vocab: "Vocab | None") -> bool:
         if not self.pipeline_width:
             return True
         span = self.columns["pipeline_vector"]
@@ -203,17 +211,17 @@ class Featurizer:
 
     def _learn(
         self,
-        keys: np.ndarray,
+        tokens: np.ndarray,
         spell: Spell,
         matched: Mapping[str, np.ndarray],
         width: int,
-        vocab: Vocab | None,
+        vocab: "Vocab | None",
     ) -> Words:
-        """A cache that holds all `keys`. A full one is replaced; batches in flight keep theirs."""
+        """A cache with all the words. A full one is replaced; batches in flight keep theirs."""
         cache = self._cache
-        new = keys if cache is None else np.unique(keys[cache.table.find(keys) < 0])
+        new = [] if cache is None else cache.table.lacking(tokens)
         if cache is None or cache.table.size + len(new) > cache.table.capacity:
-            new = np.unique(keys)
+            new = Table().lacking(tokens)
             n_views = self.extractor.n_views
             n_columns = sum(map(len, self.columns.values()))
             n_dense = sum(map(len, self.vector_columns.values()))
@@ -225,39 +233,32 @@ class Featurizer:
         # Entries are filled before their keys are added, as other threads read without the lock.
         start = cache.table.size
         for first in range(0, len(new), 10_000):
-            forms = Forms.of(self._normal(spell(new[first : first + 10_000].tolist())))
-            entries = slice(start + first, start + first + len(forms.texts))
-            self._describe(forms, cache, entries, vocab)
+            texts = self._normal(spell(new[first : first + 10_000]))
+            self._describer.describe(cache, start + first, texts)
+            if self._computed or self.pipeline_width or self.subwords:
+                self._compute(texts, cache, start + first, vocab)
+        keys = np.array(new, np.uint64)
         for name, own in matched.items():
-            rows = start + np.flatnonzero(np.isin(new, own))
+            rows = start + np.flatnonzero(np.isin(keys, own))
             np.asarray(cache.attributes)[rows, self.columns[name].start] = hash_strings([MATCHED])
-        cache.table.find(new, add=True)
+        cache.table.find(keys, add=True)
         return cache
 
-    def _describe(self, forms: Forms, cache: Words, entries: slice, vocab: Vocab | None) -> None:
-        attributes = np.asarray(cache.attributes)[entries]
-        dense = np.asarray(cache.vectors)[entries]
-        np.asarray(cache.flags)[entries] = word_flags(forms.texts)
-        rows = self.words.rows(forms) if self.words else np.empty(0)
-        for name, span in self.columns.items():
-            if name in DENSE:
-                continue
-            if name in self._spelling:
-                values = self._spelling[name].compute(forms)
-            elif self.words:
-                values = self.words.values(name, rows)
-            attributes[:, span.start : span.stop] = values.reshape(len(attributes), len(span))
-        table, pipeline, subword = (
-            dense[:, span.start : span.stop] for span in self.vector_columns.values()
-        )
-        if self.words and table.size:
-            table[:] = _unit_rows(self.words.vectors(rows))
+    def _compute(self, texts: list[str], cache: Words, start: int, vocab: "Vocab | None") -> None:
+        """What the describer cannot give."""
+
+        def part(array: Any, span: range) -> np.ndarray:
+            return np.asarray(array)[start : start + len(texts), span.start : span.stop]
+
+        for name, attribute in self._computed.items():
+            values = attribute.compute(texts).reshape(len(texts), attribute.width)
+            part(cache.attributes, self.columns[name])[:] = values
         if self.pipeline_width:
-            span = self.columns["pipeline_vector"]
-            sources = attributes[:, span.start : span.stop]
-            pipeline[:] = _unit_rows(self._pipeline.find(forms, vocab, sources))
+            sources = part(cache.attributes, self.columns["pipeline_vector"])
+            found = _unit_rows(self._pipeline.find(texts, vocab, sources))
+            part(cache.vectors, self.vector_columns["pipeline_vector"])[:] = found
         if self.subwords:
-            self.subwords.fill(forms.texts, subword)
+            self.subwords.fill(texts, part(cache.vectors, self.vector_columns["subword_vector"]))
 
     def dump(self) -> tuple[Meta, Arrays]:
         meta = {

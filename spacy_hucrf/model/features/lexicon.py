@@ -6,15 +6,17 @@ Saved models depend on all this exactly.
 """
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
-from spacy.tokens import Doc
 
 from ...base.storage import Arrays
 from ..spelling import normalise
-from ..text.absent import tokenised
 from ._atoms import BASE, hash_atoms
-from ._spelling import zero_digits
+from ._spelling import without_digits
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
 
 # What capitals lose: Turkish has two i's, and Greek drops its accents. Also the curly apostrophe.
 _ALIKE = str.maketrans("\u0131άέήίόύώ\u2019", "iαεηιουω'", "\u0307")
@@ -30,7 +32,7 @@ def steps_of(prefixes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.column_stack([BASE ** lengths.astype(np.uint64), whole])
 
 
-def hash_lexicon(texts: Iterable[str], tokenizer: Callable[[str], Doc]) -> Arrays:
+def hash_lexicon(texts: Iterable[str], tokenizer: Callable[[str], "Doc"]) -> Arrays:
     """Hash the `phrases`, and all their `beginnings`."""
     spelt = {spelling for text in set(texts) for spelling in spellings(text, tokenizer)}
     prefixes, lengths = _hash_without_digits(list(spelt))
@@ -38,8 +40,10 @@ def hash_lexicon(texts: Iterable[str], tokenizer: Callable[[str], Doc]) -> Array
     return {"beginnings": np.unique(prefixes), "phrases": np.unique(phrases)}
 
 
-def spellings(text: str, tokenizer: Callable[[str], Doc]) -> list[str]:
+def spellings(text: str, tokenizer: Callable[[str], "Doc"]) -> list[str]:
     """The tokenizer matters only where it cuts inside an atom, as in "do" and "n't"."""
+    from ..text.absent import tokenised
+
     written = " ".join(normalise(text).split())
     return [written, " ".join(token.text for token in tokenised(tokenizer(written)))]
 
@@ -49,4 +53,4 @@ def folded(texts: list[str]) -> list[str]:
 
 
 def _hash_without_digits(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    return hash_atoms(folded(list(map(normalise, zero_digits(texts)))))
+    return hash_atoms(folded([normalise(without_digits(text)) for text in texts]))

@@ -1,13 +1,17 @@
 """Attributes of a token, not of its word: what earlier components, or the data's columns, set."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from spacy.tokens import Doc, Span, Token
 
 from ...base.errors import HucrfError
 from ...kernels._table import hash_strings
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span, Token
 
 LINE_START, SPACE, EXTENSION = "line_start", "space", "_."
 # name: the columns of a Doc that hold it. The first is 0 where it is unset; the last is its value.
@@ -34,6 +38,8 @@ def is_given(name: str) -> bool:
 
 def is_computed(name: str) -> bool:
     """Whether it is an extension with a getter."""
+    from spacy.tokens import Token
+
     extension = name.startswith(EXTENSION) and Token.get_extension(name.removeprefix(EXTENSION))
     return bool(extension and extension[2])
 
@@ -44,9 +50,9 @@ def is_token_attribute(name: str) -> bool:
 
 def spell_from(docs: Sequence[Doc], keys: list[int]) -> list[str]:
     """The strings behind ORTH values, from whichever Doc's vocab has them."""
-    stores: list[Any] = list({id(doc.vocab): doc.vocab.strings for doc in docs}.values())
-    if len(stores) == 1:
-        return list(map(stores[0].__getitem__, keys))
+    if len(docs) == 1 or len({id(doc.vocab) for doc in docs}) == 1:
+        return list(map(docs[0].vocab.strings.__getitem__, keys))
+    stores = {id(doc.vocab): doc.vocab.strings for doc in docs}.values()
     return [next(strings[key] for strings in stores if key in strings) for key in keys]
 
 
@@ -84,6 +90,8 @@ def lacking(name: str, fault: str) -> HucrfError:
 
 def read_extension(doc: Doc, name: str) -> list[Any]:
     """A DocBin brings an extension's values without registering it, so they are read even then."""
+    from spacy.tokens import Token
+
     if Token.has_extension(own := name.removeprefix(EXTENSION)):
         return [token._.get(own) for token in doc]
     return stored_values(doc, name)
@@ -124,5 +132,5 @@ def copy_annotation(source: Doc, doc: Doc, names: Iterable[str]) -> Doc:
 def unannotated(reference: Doc, keep: Iterable[str] = ()) -> Doc:
     """The same tokens and sentences, and nothing else but the attributes to `keep`."""
     words, spaces, starts = reference.to_array(["ORTH", "SPACY", "SENT_START"]).T
-    doc = Doc(reference.vocab, words=words.tolist(), spaces=(spaces == 1).tolist())
+    doc = type(reference)(reference.vocab, words=words.tolist(), spaces=(spaces == 1).tolist())
     return copy_annotation(reference, doc.from_array(["SENT_START"], starts), keep)

@@ -7,13 +7,11 @@ word, the keys that it is looked up by and a hash of the vector that they gave.
 from typing import Any
 
 import numpy as np
-from spacy.attrs import ORTH
-from spacy.strings import get_string_id
 
 from ...base.errors import HucrfError
 from ...kernels._table import first_found, hash_rows
 from ..spelling import decompose
-from .attributes import Forms
+from ._spelling import without_digits
 
 N_SOURCE_COLUMNS = 5  # four keys and the hash
 
@@ -26,15 +24,18 @@ class PipelineVectors:
         self._computed_from: Any = None
         self._n_computed_tables = 0
 
-    def find(self, forms: Forms, vocab: Any, sources: np.ndarray) -> np.ndarray:
+    def find(self, texts: list[str], vocab: Any, sources: np.ndarray) -> np.ndarray:
         """Each word's vector, or zeros. Its row of `sources` is filled for `are_current`."""
-        vectors, keys = self._table(vocab), vector_keys(vocab, forms.texts)
+        from spacy.strings import get_string_id
+
+        vectors, keys = self._table(vocab), vector_keys(vocab, texts)
         if vectors.mode != "default":
             found = on_cpu(vectors.get_batch(keys))
             sources[:, -1] = self._number(vectors)
         else:
-            last = list(map(decompose, forms.texts)) if self.decomposed else forms.texts
-            for column, spellings in enumerate((keys, forms.words, forms.lowers, last)):
+            last = list(map(decompose, texts)) if self.decomposed else texts
+            words = list(map(without_digits, texts))
+            for column, spellings in enumerate((keys, words, [x.lower() for x in words], last)):
                 same = column > 0 and spellings == keys
                 sources[:, column] = sources[:, 0] if same else list(map(get_string_id, spellings))
             rows = first_found(vectors.key2row, sources[:, :-1])
@@ -42,7 +43,7 @@ class PipelineVectors:
             found[rows >= 0] = on_cpu(vectors.data[rows[rows >= 0]])
             sources[:, -1] = _hashes(vectors, rows)
         if not (sound := np.isfinite(found).all(axis=1)).all():
-            raise _not_finite(f"the vector for {forms.texts[sound.argmin()]!r:.60}")
+            raise _not_finite(f"the vector for {texts[sound.argmin()]!r:.60}")
         return found
 
     def are_current(self, vocab: Any, sources: np.ndarray) -> bool:
@@ -72,6 +73,8 @@ class PipelineVectors:
 
 def vector_keys(vocab: Any, words: list[str]) -> list[str]:
     """What the table is keyed by: the words or, as `vectors.attr` may say, their norms, say."""
+    from spacy.attrs import ORTH
+
     attribute = getattr(vocab.vectors, "attr", ORTH)
     getter = vocab.lex_attr_getters.get(attribute) if attribute != ORTH else None
     return words if getter is None else list(map(str, map(getter, words)))

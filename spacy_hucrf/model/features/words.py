@@ -1,6 +1,7 @@
 """What raw text taught about each word: its clusters, its vector and its usual casing."""
 
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,9 @@ import numpy as np
 from ...base import storage
 from ...base.contents import COUNTS, SOME, WEIGHTS, WIDTH, Contents, Schema
 from ...base.errors import HucrfError
-from ...kernels._table import Table, hash_strings
+from ...kernels._table import hash_strings
 from ..spelling import normalise
-from ._spelling import last_part, lower_all
-from .attributes import Forms
+from ._describe import Listing
 from .templates import is_word_table_attribute
 
 # A word that the raw text has less often leaves no trace in a model, unless it is in the labels.
@@ -58,9 +58,16 @@ class WordTable:
 
     def __init__(self, arrays: storage.Arrays) -> None:
         self.arrays = arrays
-        self._exact = Table(arrays["keys"])
-        self._lower = Table(arrays["lower_keys"])
-        self._usual = np.append(arrays["usual"], -1)
+        self.columns = [x for x in arrays if is_word_table_attribute(x) and x != "vector"]
+
+    @cached_property
+    def listing(self) -> Listing:
+        """Its values are those of the `columns`."""
+        keys, lowers, usual = (self.arrays[name] for name in ("keys", "lower_keys", "usual"))
+        nothing = np.zeros((len(keys), 0), np.int8)
+        values = np.column_stack([nothing, *(self.arrays[name] for name in self.columns)])
+        vectors = np.ascontiguousarray(self.arrays.get("vector", nothing))
+        return Listing(keys, lowers, usual, np.ascontiguousarray(values, np.int16), vectors)
 
     @classmethod
     def from_clusters(cls, folder: Path) -> "WordTable":
@@ -117,39 +124,12 @@ class WordTable:
             }
         )
 
-    def rows(self, forms: Forms) -> np.ndarray:
-        """Each word's row; for an unknown compound, its last part's; else -1."""
-        rows = self._find(forms.words, forms.lowers)
-        unknown = np.flatnonzero(rows < 0)
-        parts = list(map(last_part, map(forms.words.__getitem__, unknown.tolist())))
-        rows[unknown] = self._find(parts, lower_all(parts))
-        return rows
-
-    def _find(self, words: list[str], lowers: list[str]) -> np.ndarray:
-        exact = self._exact.find(hash_strings(words))
-        return np.where(exact >= 0, exact, self._usual[self._lower.find(hash_strings(lowers))])
-
-    def values(self, attribute: str, rows: np.ndarray) -> np.ndarray:
-        """An attribute's values. Being unknown is a value too; 0 and 1 mean none and padding."""
-        return np.where(rows >= 0, self.arrays[attribute][rows], -1).astype(np.int64) + 3
-
-    def vectors(self, rows: np.ndarray) -> np.ndarray:
-        vectors = self.arrays["vector"][rows]
-        if vectors.dtype == np.uint8:
-            present = vectors.any(axis=1, keepdims=True)
-            vectors = (np.hstack([vectors >> 4, vectors & 15]) - np.float32(7.5)) * present
-        return vectors * (rows >= 0)[:, None]
-
-    @property
-    def width(self) -> int:
-        return self.vectors(np.zeros(0, int)).shape[1]
-
     def compacted(self, max_words: int) -> "WordTable":
         """The most frequent words, with 4-bit vectors."""
         arrays = {name: array[:max_words] for name, array in self.arrays.items()}
         kept = self.arrays["usual"] < max_words
         arrays |= {name: self.arrays[name][kept] for name in ("lower_keys", "usual")}
-        if "vector" in arrays and arrays["vector"].dtype == np.int8 and self.width % 2 == 0:
+        if "vector" in arrays and arrays["vector"].dtype == np.int8 and self.listing.width % 2 == 0:
             vectors = arrays["vector"].astype(np.float32)
             # A third of a standard deviation is the step that loses least in 16 levels.
             steps = np.sqrt((vectors**2).mean(axis=1, keepdims=True)) / 3 + 1e-9

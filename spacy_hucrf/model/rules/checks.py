@@ -4,8 +4,6 @@ import re
 import warnings
 from typing import Any
 
-from spacy.schemas import validate_token_pattern
-
 from ..features.patterns import for_running_text
 from .rule import REGEX
 
@@ -31,6 +29,8 @@ def _fault_of_regex(value: Any) -> str | None:
 
 
 def _fault_of_pattern(value: Any) -> str | None:
+    from spacy.schemas import validate_token_pattern
+
     if not (value and isinstance(value, list) and all(isinstance(x, dict) for x in value)):
         return 'a pattern is a string, or a list of tokens, as in [{"LOWER": "new"}, {}].'
     if errors := validate_token_pattern(value):

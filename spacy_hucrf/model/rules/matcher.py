@@ -1,13 +1,13 @@
 """Finds what a set of rules matches. Terms are kept only as hashes."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from spacy.matcher import Matcher
-from spacy.tokens import Doc
 
 from ...base.contents import ANY, Contents, names, require
 from ...base.storage import Arrays, Meta
@@ -22,6 +22,9 @@ from .checks import fault_of
 from .rule import CAPITAL, EXACT, PATTERN, REGEX, TERM, Rule
 from .words import Words, exact
 
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
 LONGEST_MATCH = 300  # characters, of a regular expression
 SILENT = -1  # in place of a label: the model decides
 
@@ -35,7 +38,7 @@ class Matches(NamedTuple):
     label: np.ndarray  # an index into the rules' labels, or SILENT
     key: np.ndarray  # the same for the same words, in any case
 
-    def where(self, kept: np.ndarray) -> "Matches":
+    def where(self, kept: np.ndarray) -> Matches:
         return Matches(*(column[kept] for column in self))
 
 
@@ -59,7 +62,7 @@ class Rules:
         self._matcher: Any = None
 
     @classmethod
-    def compiled(cls, rules: Sequence[Rule], tokenizer: Callable[[str], Doc]) -> "Rules":
+    def compiled(cls, rules: Sequence[Rule], tokenizer: Callable[[str], Doc]) -> Rules:
         """A term that has two labels is SILENT."""
         labels = sorted({rule.label for rule in rules})
         label_of = np.searchsorted(labels, [rule.label for rule in rules]).astype(np.int32)
@@ -92,7 +95,7 @@ class Rules:
     def needs_spaces(self) -> bool:
         return bool(self._regexes)
 
-    def silenced(self, keys: np.ndarray, rules: np.ndarray) -> "Rules":
+    def silenced(self, keys: np.ndarray, rules: np.ndarray) -> Rules:
         """A copy that leaves to the model the matches with these keys, and those of these rules."""
         label_of = self.arrays["label_of"].copy()
         label_of[rules] = SILENT
@@ -140,7 +143,7 @@ class Rules:
                     found.append(np.column_stack([first, last + 1, np.full(len(first), number)]))
         if self._patterns and docs:
             if self._vocab is not None and not docs[0].vocab.lex_attr_getters:  # type: ignore[attr-defined]
-                docs = [Doc(self._vocab).from_bytes(doc.to_bytes()) for doc in docs]
+                docs = [type(doc)(self._vocab).from_bytes(doc.to_bytes()) for doc in docs]
             matcher = self._matcher_for(docs[0])
             for doc, edge in zip(docs, edges.tolist(), strict=False):
                 found += [[(a + edge, b + edge, rule - 1) for rule, a, b in matcher(doc)]]
@@ -148,6 +151,8 @@ class Rules:
         return types, starts, np.concatenate(rows, dtype=np.int32, casting="unsafe")
 
     def _matcher_for(self, doc: Doc) -> Any:
+        from spacy.matcher import Matcher
+
         if self._matcher is None or self._matcher.vocab is not doc.vocab:
             self._matcher = Matcher(doc.vocab)
             for number, pattern in self._patterns:

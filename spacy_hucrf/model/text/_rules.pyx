@@ -1,10 +1,7 @@
 """Splits one chunk, a run of characters that are all white space or none, by a Tokenizer's rules.
 
 spaCy describes the method: https://spacy.io/usage/linguistic-features#how-tokenizer-works
-A piece is a token's text or, where a special case gives it a norm, a pair of the two.
 """
-
-from spacy.attrs import NORM, ORTH, intify_attrs
 
 from ..spelling import cuts_as_written, normalise
 from . import gates
@@ -49,18 +46,10 @@ cdef class Rule:
 cdef class Rules:
     """cases: the pieces of each special case"""
 
-    def __init__(self, tokenizer):
-        self.prefix, self.suffix = Rule(tokenizer.prefix_search), Rule(tokenizer.suffix_search)
-        self.infix = Rule(tokenizer.infix_finditer)
-        self.token_match, self.url_match = tokenizer.token_match, tokenizer.url_match
-        self.cases = {}
-        for string, tokens in tokenizer.rules.items():
-            tokens = [intify_attrs(dict(token)) for token in tokens]
-            self.cases[string] = [
-                (str(x[ORTH]), tokenizer.vocab.strings.as_string(x[NORM])) if x.get(NORM)
-                else str(x[ORTH])
-                for x in tokens
-            ]
+    def __init__(self, patterns):
+        self.prefix, self.suffix = Rule(patterns.prefix_search), Rule(patterns.suffix_search)
+        self.infix, self.cases = Rule(patterns.infix_finditer), patterns.cases
+        self.token_match, self.url_match = patterns.token_match, patterns.url_match
 
     def may_split(self, str string):
         """Whether any rule finds something in it."""

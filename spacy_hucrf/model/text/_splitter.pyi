@@ -1,6 +1,7 @@
 import numpy as np
 from spacy.strings import StringStore
-from spacy.tokenizer import Tokenizer
+
+from .patterns import Patterns
 
 class Tokens:
     keys: np.ndarray
@@ -11,7 +12,7 @@ class Tokens:
 
 class Splitter:
     max_size: int
-    def __init__(self, tokenizer: Tokenizer, max_size: int = ..., longest: int = 0) -> None: ...
+    def __init__(self, patterns: Patterns, max_size: int = ..., longest: int = 0) -> None: ...
     @property
     def size(self) -> int: ...
     def split(self, strings: list[str]) -> Tokens: ...

@@ -4,18 +4,19 @@ Like spaCy, it then looks at the tokens again for special cases that a chunk's e
 hidden, such as "EE. UU.". It needs no Vocab, and forgets all that it has seen once that is large.
 """
 
+from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.ref cimport Py_INCREF, PyObject
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
-from ...kernels._table cimport Table, mix
+from ...kernels._table cimport Table, hash_string, mix
 from ...kernels._vector cimport prefetch
 from ._rules cimport Rules
 
 import threading
 
 import numpy as np
-from spacy.strings import get_string_id
 
 from ...kernels._table import hash_prefixes
 
@@ -32,9 +33,11 @@ cdef enum:
 
 
 cdef struct Word:
-    uint64_t key  # its ORTH
+    uint64_t key  # as `hash_strings` gives it
+    PyObject* handle  # the one in `Seen.handles`
     int32_t length
-    bint opens_case  # of the second look
+    uint8_t opens_case  # of the second look
+    uint8_t has_norm, is_in_vocab
 
 
 cdef struct Token:
@@ -135,6 +138,12 @@ cdef Py_ssize_t find_chunks(const Text* text) noexcept nogil:
     return n + (was_skipped ^ 1)
 
 
+cdef inline void fill(list items, Py_ssize_t i, item) noexcept:
+    """A place in a new list."""
+    Py_INCREF(item)
+    PyList_SET_ITEM(items, i, item)
+
+
 cdef Table with_room(Table table):
     return table if table.size < table.capacity else Table(table.keys(), 4 * table.capacity)
 
@@ -158,15 +167,15 @@ cdef class Seen:
 
     cdef int32_t add_word(self, piece, Table openings) except -1:
         text, norm = piece if type(piece) is tuple else (piece, None)
-        cdef uint64_t key = get_string_id(text), entry = key
+        cdef uint64_t key = hash_string(text), entry = key
         if norm is not None:
             self.add_word(text, openings)  # which `spell` finds by its key
-            entry = mix(mix(1, key), get_string_id(norm))
+            entry = mix(mix(1, key), hash_string(norm))
         cdef int32_t word = self.words.get(entry)
         if word < 0:
             self.words, word = with_room(self.words), self.words.size
             (<Word*>self.facts.reserve((word + 1) * sizeof(Word)))[word] = Word(
-                key, len(text), openings.get(mix(0, key)) >= 0
+                key, <PyObject*>text, len(text), openings.get(mix(0, key)) >= 0, norm is not None, False
             )
             self.texts.append(text)
             self.norms.append(norm)
@@ -189,7 +198,7 @@ cdef class Seen:
 
 
 cdef class Tokens:
-    """Those of some texts, end to end: their `keys` (ORTH), `starts` and `ends` in their own text.
+    """Those of some texts, end to end: their `keys`, `starts` and `ends` in their own text.
 
     lengths: how many each text has
     """
@@ -210,7 +219,7 @@ cdef class Tokens:
 
 
 cdef class Splitter:
-    """By a Tokenizer's rules as they now stand, for any number of threads.
+    """By a tokenizer's `Patterns`, for any number of threads.
 
     max_size: roughly the bytes that it may keep between calls
     longest: of a chunk that is split, if not 0. The rules take time by the square of its length.
@@ -223,12 +232,12 @@ cdef class Splitter:
     cdef public Py_ssize_t max_size
     cdef Py_ssize_t longest
 
-    def __init__(self, tokenizer, Py_ssize_t max_size=64 << 20, Py_ssize_t longest=0):
-        self.rules, self.seen, self.lock = Rules(tokenizer), Seen(), threading.Lock()
+    def __init__(self, patterns, Py_ssize_t max_size=64 << 20, Py_ssize_t longest=0):
+        self.rules, self.seen, self.lock = Rules(patterns), Seen(), threading.Lock()
         self.max_size, self.longest, self.prefixes = max_size, longest, Table()
         cdef Texts texts = Texts([
             string for string in self.rules.cases
-            if not tokenizer.faster_heuristics or " " in string or self.rules.may_split(string)
+            if not patterns.faster_heuristics or " " in string or self.rules.may_split(string)
         ])
         self.by_chunk(texts, {})
         keys, lengths = [], []
@@ -272,22 +281,28 @@ cdef class Splitter:
         strings: always the same StringStore, or None while what is added to it would not last
         """
         cdef Texts texts = Texts([text])
-        cdef list words = [], spaces = [], norms = []
+        cdef list words, spaces, norms = []
         cdef Py_ssize_t t, n, following
         cdef Token* tokens
+        cdef Word* word
         cdef Seen seen
         with self.lock:
             seen = self.tokenize(texts)
             tokens, n = texts.each.tokens, texts.each.n_tokens
             for t in range(n):
-                handle = seen.handles[tokens[t].word]
-                if type(handle) is not int and strings is not None:
-                    handle = seen.handles[tokens[t].word] = strings.add(handle)
-                words.append(handle)
-                following = tokens[t + 1].start if t + 1 < n else len(text)
-                spaces.append(tokens[t].start + self.fact(tokens[t]).length < following)
-                if seen.norms[tokens[t].word] is not None:
+                word = self.fact(tokens[t])
+                if not word.is_in_vocab and strings is not None:
+                    handle = seen.handles[tokens[t].word] = strings.add(<object>word.handle)
+                    word.handle, word.is_in_vocab = <PyObject*>handle, True
+                if word.has_norm:
                     norms.append((t, seen.norms[tokens[t].word]))
+                prefetch(word.handle)
+            words, spaces = PyList_New(n), PyList_New(n)
+            for t in range(n):
+                word = self.fact(tokens[t])
+                following = tokens[t + 1].start if t + 1 < n else texts.size
+                fill(words, t, <object>word.handle)
+                fill(spaces, t, tokens[t].start + word.length < following)
         return words, spaces, norms
 
     cdef inline Word* fact(self, Token token) noexcept nogil:

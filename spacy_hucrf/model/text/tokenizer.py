@@ -10,10 +10,10 @@ from spacy.tokens import Doc
 
 from ._splitter import Splitter
 from .absent import AbsentTokenizer
+from .patterns import METHODS, Patterns
 
 BLOCK = {"@tokenizers": "spacy_hucrf.Tokenizer.v1"}  # of a config
 SPACYS_BLOCK = DEFAULT_CONFIG["nlp"]["tokenizer"]
-_RULES = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
 
 
 class CachingTokenizer(Tokenizer):
@@ -24,7 +24,7 @@ class CachingTokenizer(Tokenizer):
     @property
     def splitter(self) -> Splitter:
         if self._splitter is None:
-            self._splitter = Splitter(self)
+            self._splitter = Splitter(Patterns.of(self))
         return self._splitter
 
     def __call__(self, string: str) -> Doc:
@@ -50,7 +50,7 @@ def accelerated(tokenizer: Any) -> Any:
     """Ours with the same rules in place of spaCy's. Any other tokenizer stays as it is."""
     if type(tokenizer) is not Tokenizer:
         return tokenizer
-    settings = {name: getattr(tokenizer, name) for name in (*_RULES, "rules", "faster_heuristics")}
+    settings = {name: getattr(tokenizer, name) for name in (*METHODS, "rules", "faster_heuristics")}
     return CachingTokenizer(tokenizer.vocab, **settings)
 
 

@@ -38,11 +38,12 @@ def tag_files(
 ) -> None:
     with output(out) as file:
         records = source.records()
-        tagger = tagging.loaded()[1]
         first = list(itertools.islice(records, 1))
-        form = kind.of(tagger, tagging.confidence, tuple(first[0].fields) if first else ())
+        plain = None if kind.needs_docs or (first and first[0].doc) else tagging.plain()
+        tagger = plain or tagging.pipeline().tagger
+        form = kind.of(tagger, tagging.confidence, first[0].fields if first else ())
         totals: Counter[str] = Counter()
-        if not (form.needs_docs or tagging.needs_docs or (first and first[0].doc)):
+        if plain:
             executor = executor.in_threads()  # which share the model and its caches
 
         def rendered() -> Iterator[bytes]:

@@ -5,24 +5,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from spacy.language import Language
-from spacy.tokens import Doc
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...base.batches import batched
 from ...base.errors import HucrfError
 from ...corpus.raw import Record
-from ...model.features.token_attributes import unannotated
-from ...model.text.tokenizer import CachingTokenizer, accelerated
-from ...pipeline.needs import given_annotation
-from ...pipeline.tagger import HucrfTagger
-from .. import models
-from .found import Findings, drop_doubted, found_among, found_in
+from .found import Findings
+from .plain import Plain
 
-# A Vocab keeps every word that a Doc has had, and a memory zone would make each anew for every
-# batch. So a pipeline is loaded afresh once it has met this many.
-_MAX_WORDS = 150_000
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+    from ...pipeline.tagger import HucrfTagger
+    from .pipeline import Pipeline
+
 _BATCH_CHARACTERS, _BATCH_RECORDS = 200_000, 2000
 
 
@@ -32,13 +28,13 @@ def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
 
 
 class Tagged(NamedTuple):
-    doc: Doc | None
+    doc: "Doc | None"
     text: str
     fields: dict[str, Any]
     found: Findings
 
     @property
-    def as_doc(self) -> Doc:
+    def as_doc(self) -> "Doc":
         assert self.doc is not None, "Docs were not asked for"
         return self.doc
 
@@ -56,59 +52,21 @@ class Tagging:
     intent_threshold: float | None = None
     run: str = field(default_factory=lambda: uuid.uuid4().hex)  # the model may have changed since
 
-    def loaded(self) -> tuple[Language, HucrfTagger]:
-        nlp, tagger, n_words = _load(self)
-        if len(nlp.vocab) > n_words + _MAX_WORDS:
-            del nlp, tagger
-            _load.cache_clear()
-        return _load(self)[:2]
+    def pipeline(self) -> "Pipeline":
+        if _pipeline(self).is_worn:
+            _pipeline.cache_clear()
+        return _pipeline(self)
 
-    def docs(self, records: list[Record]) -> Iterator[Doc]:
-        """As the tagger leaves them. The components after it have not run."""
-        nlp, tagger = self.loaded()
-        given = given_annotation(nlp)
-        if given and not all(record.doc for record in records):
-            raise HucrfError(
-                f"{self.model} reads {', '.join(given)} from its input, and text has none. Give it "
-                "a .spacy file, as `hucrf convert --features` writes."
-            )
-        inputs = (
-            unannotated(Doc(nlp.vocab).from_bytes(record.doc), given) if record.doc else record.text
-            for record in records
-        )
-        return nlp.pipe(inputs, disable=models.names_from(nlp, tagger)[1:])
-
-    def _through_docs(self, records: list[Record]) -> tuple[list[Doc], list[Findings]]:
-        """The threshold acts straight after the tagger, so no later component can hide a doubt."""
-        docs = list(self.docs(records))
-        nlp, tagger, _ = _load(self)
-        for doc in docs if self.threshold else ():
-            drop_doubted(doc, tagger, self.threshold)
-        own = [found_in(doc, tagger) for doc in docs]
-        if not (later := models.names_from(nlp, tagger)[1:]):
-            return docs, own
-        docs = list(nlp.pipe(docs, disable=nlp.pipe_names[: -len(later)]))
-        found = [found_in(doc, tagger) for doc in docs]
-        for new, old in zip(found, own, strict=True) if self.confidence else ():
-            new.inherit(old)
-        return docs, found
-
-    @property
-    def needs_docs(self) -> bool:
-        """Whether the pipeline is more than a tokenizer of rules and a tagger of their words."""
-        nlp, tagger = self.loaded()
-        plain = type(nlp.tokenizer) is CachingTokenizer and type(nlp).make_doc is Language.make_doc
-        alone = len(nlp.pipeline) == 1 and type(tagger) is HucrfTagger and not tagger.needs_docs
-        return not (plain and alone) or bool(tagger.crf.featurizer.given)
+    def plain(self) -> Plain | None:
+        """The same without Docs, if it can do without."""
+        return _plain(self)
 
     def tag(self, records: list[Record], with_docs: bool = True) -> list[Tagged]:
-        docs: list[Any]
-        if with_docs or self.needs_docs or any(record.doc for record in records):
-            docs, found = self._through_docs(records)
+        docs: list[Any] = [None] * len(records)
+        if with_docs or any(record.doc for record in records) or not (plain := self.plain()):
+            docs, found = self.pipeline().find(records, self.threshold)
         else:
-            (nlp, tagger), docs = self.loaded(), [None] * len(records)
-            splitter = nlp.tokenizer.splitter  # type: ignore[union-attr]
-            found = found_among(splitter.split([record.text for record in records]), tagger)
+            found = plain.find([record.text for record in records], self.confidence)
             for each in found if self.threshold else ():
                 each.drop_under(self.threshold)
         return [
@@ -118,13 +76,27 @@ class Tagging:
 
 
 @lru_cache(maxsize=1)
-def _load(tagging: Tagging) -> tuple[Language, HucrfTagger, int]:
-    nlp, tagger = models.load(tagging.model, tagging.code, tagging.component)
-    tagger.split_lines |= tagging.split_lines
-    tagger.confidence = tagging.confidence
+def _pipeline(tagging: Tagging) -> "Pipeline":
+    from .pipeline import Pipeline
+
+    pipeline = Pipeline(tagging.model, tagging.code, tagging.component)
+    pipeline.tagger.split_lines |= tagging.split_lines
+    pipeline.tagger.confidence = tagging.confidence
+    _set_intent_threshold(tagging, pipeline.tagger)
+    return pipeline
+
+
+@lru_cache(maxsize=1)
+def _plain(tagging: Tagging) -> Plain | None:
+    if tagging.code or not (plain := Plain.read(tagging.model, tagging.component)):
+        return tagging.pipeline().plain()
+    plain.crf.featurizer.extractor.splits_lines |= tagging.split_lines
+    _set_intent_threshold(tagging, plain)
+    return plain
+
+
+def _set_intent_threshold(tagging: Tagging, tagger: "HucrfTagger | Plain") -> None:
     if tagging.intent_threshold is not None:
-        if not tagger.intents:
+        if not tagger.crf.intents:
             raise HucrfError(f"{tagging.model} has no intents. Leave out --intent-threshold.")
         tagger.intent_threshold = tagging.intent_threshold
-    nlp.tokenizer = accelerated(nlp.tokenizer)
-    return nlp, tagger, len(nlp.vocab)

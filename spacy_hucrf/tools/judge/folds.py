@@ -17,7 +17,8 @@ from ...learning.recipe import Recipe
 from ...learning.training import tagger_of
 from ...model.intents import INTENT, intent_counts
 from ...model.targets import TARGETS
-from ...pipeline.tagger import COMPONENT, HucrfTagger
+from ...pipeline.settings import COMPONENT
+from ...pipeline.tagger import HucrfTagger
 from .. import models
 from .unseen import unseen
 

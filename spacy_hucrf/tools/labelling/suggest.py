@@ -73,12 +73,12 @@ def suggest(
 ) -> list[Tagged]:
     """Up to n sentences, best first. If `tagging` asks for no confidences, it is untrained."""
     done = Done(labelled)
-    name, split_lines = attrgetter("name", "split_lines")(tagging.loaded()[1])
+    name, split_lines = attrgetter("name", "split_lines")(tagging.pipeline().tagger)
     doubts = partial(doubts_of, name=name) if tagging.confidence else worth_of_words
     with tempfile.TemporaryFile() as spool:  # the input may be a pipe, and is needed twice
         sample = junk.sample(_spooled_lines(records, spool))
         pool = Pool(max(_SHORTLIST * n, _MIN_SHORTLIST), done.keys, junk.Junk(sample), split_lines)
-        read = ((batch, list(tagging.docs(batch))) for batch in _read_back(spool))
+        read = ((batch, list(tagging.pipeline().docs(batch))) for batch in _read_back(spool))
         for batch, docs in progress.count(read, "Reading", lambda x: sum(map(len, x[1])), "words"):
             pool.add(batch, docs, np.concatenate(list(map(doubts, docs))))
     chosen = list(itertools.islice(varied(list(pool), done), n))
@@ -91,7 +91,7 @@ def suggest(
     ]
     found = []
     for batch in batches(alone):
-        for record, doc in zip(batch, tagging.docs(batch), strict=True):
+        for record, doc in zip(batch, tagging.pipeline().docs(batch), strict=True):
             record.fields["reason"] = _reason(doc, name) if tagging.confidence else _NO_MODEL
         found += tagging.tag(batch)
     return found

@@ -21,7 +21,7 @@ from ...model.features.templates import Template, attributes_of, is_word_table_a
 from ...model.hub.model import find_model
 from ...pipeline.saving import WITHOUT_WORDS
 from ...pipeline.scoring import INTENT_WEIGHTS
-from ...pipeline.tagger import COMPONENT
+from ...pipeline.settings import COMPONENT
 from ..edits import keeping_edits
 from ..layout import Training
 from ..settings import TOKENIZERS, Settings

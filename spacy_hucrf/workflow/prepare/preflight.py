@@ -15,7 +15,7 @@ from ...learning.sections import SECTION
 from ...model.features.templates import attributes_of, parse_templates
 from ...model.features.words import is_word_table_attribute
 from ...pipeline.resources import read_resources
-from ...pipeline.tagger import COMPONENT
+from ...pipeline.settings import COMPONENT
 
 
 def check_config(config: Config, preset: Path) -> Language:

@@ -10,7 +10,7 @@ from ...base import progress
 from ...base.batches import batched
 from ...base.errors import HucrfError
 from ...base.records import read_record, write_record
-from ...pipeline.tagger import COMPONENT
+from ...pipeline.settings import COMPONENT
 from ...tools import models
 from ...tools.judge import scores
 from ...tools.shipping.package import build_wheel, card_of, module_name, plugin_url

@@ -6,7 +6,7 @@ import spacy
 from spacy_hucrf import HucrfError
 from spacy_hucrf.corpus.lexicons import read_entries
 from spacy_hucrf.model.features import featurizer as featurizer_module
-from spacy_hucrf.model.features.attributes import shape
+from spacy_hucrf.model.features._spelling import shape
 from spacy_hucrf.model.features.featurizer import Featurizer
 from spacy_hucrf.model.features.lexicon import hash_lexicon
 from spacy_hucrf.model.features.templates import parse_templates

@@ -7,7 +7,8 @@ from spacy.tokens import Doc
 
 from spacy_hucrf import HucrfError
 from spacy_hucrf.base import storage
-from spacy_hucrf.model.features.attributes import Forms
+from spacy_hucrf.model.features.featurizer import Featurizer, Tokens
+from spacy_hucrf.model.features.templates import parse_templates
 from spacy_hucrf.model.features.words import WordTable
 
 WORDS = ["the", "Oslo", "tea", "oslo", "Zanzibar", "yam"]  # in order of frequency
@@ -46,10 +47,19 @@ def clusters(tmp_path, vectors):
     return tmp_path
 
 
+def described(table, words):
+    """Each word's cluster, and its vector."""
+    featurizer = Featurizer(parse_templates(["cluster64[0]", "vector[0]"]), {}, table)
+    batch = featurizer.batch(Tokens.of_words([words], None), 16)
+    values = np.asarray(batch.words.attributes)[batch.entries, featurizer.columns["cluster64"][0]]
+    return (values.astype(int) - 3).tolist(), np.asarray(batch.words.vectors)[batch.entries]
+
+
 def test_four_bit_vectors_keep_their_direction_in_half_the_bytes(clusters, vectors):
     small = WordTable.from_clusters(clusters).compacted(len(WORDS))
-    assert (small.width, small.arrays["vector"].nbytes) == (100, 50 * len(WORDS))
-    found = small.vectors(small.rows(Forms.of(WORDS)))
+    assert (small.listing.width, small.arrays["vector"].nbytes) == (100, 50 * len(WORDS))
+    found = described(small, WORDS)[1]
+    assert np.allclose(np.linalg.norm(found, axis=1), 1)
     lengths = np.linalg.norm(found, axis=1) * np.linalg.norm(vectors, axis=1)
     cosines = (found * vectors).sum(axis=1) / lengths
     assert cosines.mean() > 0.99
@@ -58,13 +68,11 @@ def test_four_bit_vectors_keep_their_direction_in_half_the_bytes(clusters, vecto
 
 
 def test_compaction_drops_rare_words_and_a_rare_casing_takes_the_usual_one(clusters):
-    full, forms = WordTable.from_clusters(clusters), Forms.of([*WORDS, "TEA", "YAM"])
-    small = full.compacted(3)
-    assert full.rows(forms).tolist() == [0, 1, 2, 3, 4, 5, 2, 5]
-    rows = small.rows(forms)
-    assert rows.tolist() == [0, 1, 2, 1, -1, -1, 2, -1]
-    assert np.array_equal(small.values("cluster64", rows), full.values("cluster64", rows))
-    assert not small.vectors(rows)[rows < 0].any()
+    full, words = WordTable.from_clusters(clusters), [*WORDS, "TEA", "YAM"]
+    assert described(full, words)[0] == [0, 1, 2, 3, 4, 5, 2, 5]
+    rows, found = described(full.compacted(3), words)
+    assert rows == [0, 1, 2, 1, -1, -1, 2, -1]
+    assert found.any(axis=1).tolist() == [row >= 0 for row in rows]
 
 
 @pytest.mark.parametrize("attribute", ["brown4", "cluster128"])

@@ -14,7 +14,8 @@ from typer.testing import CliRunner
 from spacy_hucrf.cli import app
 from spacy_hucrf.corpus.labelled import read_labelled
 from spacy_hucrf.corpus.raw import Record
-from spacy_hucrf.tools.bulk import tagging
+from spacy_hucrf.tools.bulk import pipeline, tagging
+from spacy_hucrf.tools.bulk._json import Lines
 
 TEXTS = [toy.TEXT, "  we met\u00a0 Ann in  Rome", "😀 we met Cy in Oslo", "nothing"]
 
@@ -162,7 +163,7 @@ def test_batches_workers_and_reloading_change_nothing(hucrf, model, monkeypatch,
 
     whole = written()
     monkeypatch.setattr(tagging, "_BATCH_RECORDS", 15)
-    monkeypatch.setattr(tagging, "_MAX_WORDS", 5)
+    monkeypatch.setattr(pipeline, "_MAX_WORDS", 5)
     assert written("--workers", 2 if name == "out.jsonl" else 1) == whole
 
 
@@ -173,9 +174,9 @@ def test_the_answers_are_the_same_without_docs(scratch, target, sure):
     job = tagging.Tagging("model", confidence=sure)
     odd = ["", " ", 'Ann\u200b \u200b isn\'t "Bo\nLind",\n\nin  Rome\\\x01.\u2028']
     batch = [Record(text, {}) for text in [*TEXTS, *odd, *TEXTS]]
-    n_words = len(job.loaded()[0].vocab)
+    n_words = len(job.pipeline().nlp.vocab)
     quick = job.tag(batch, with_docs=False)
-    assert len(job.loaded()[0].vocab) == n_words and quick[0].doc is None
+    assert len(job.pipeline().nlp.vocab) == n_words and quick[0].doc is None
     for one, other in zip(quick, job.tag(batch), strict=True):
         assert list(one.found) == list(other.found) and one.found.n_tokens == len(other.doc)
         spans = [
@@ -183,7 +184,8 @@ def test_the_answers_are_the_same_without_docs(scratch, target, sure):
             | ({"p": x.confidence} if sure else {})
             for x in one.found
         ]
-        assert one.found.as_json(one.text, "p") == json.dumps(spans, ensure_ascii=False)
+        (lines := Lines()).add_with_spans({"text": one.text}, one.found.rows, one.found.labels, "p")
+        assert json.loads(bytes(lines)) == {"text": one.text, "spans": spans}
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -198,12 +200,12 @@ def test_other_components_still_run(hucrf, model, monkeypatch, workers):
 
 
 def test_the_vocabulary_stays_bounded(model, monkeypatch):
-    monkeypatch.setattr(tagging, "_MAX_WORDS", 100)
+    monkeypatch.setattr(pipeline, "_MAX_WORDS", 100)
     job = tagging.Tagging(str(model))
     sizes = []
     for batch in range(4):
         job.tag([Record(" ".join(f"w{batch}x{i}" for i in range(200)), {})])
-        sizes.append(len(job.loaded()[0].vocab))
+        sizes.append(len(job.pipeline().nlp.vocab))
     assert len(set(sizes)) == 1
 
 
