@@ -62,20 +62,27 @@ vars:
 
 workflows:
   all:
-    - corpus
-    - clusters
-    - pretrain
-    - train
-    - teach
-    - check
-    - evaluate
-    - package
-    - report
+    - steps
 
 # The steps list no deps or outputs, because they skip themselves: work/NAME/STEP.done records
 # what each one read and wrote. project.lock would remember only the last NAME. So
 # `spacy project push` and `pull` have nothing to move: copy work/, training/ and metrics/ instead.
 commands:
+  - name: steps
+    help: "Run all the steps below in one process, which spares each the start of Python and spaCy"
+    script:
+      - >-
+        python -m spacy hucrf start --all
+        "corpus=${vars.corpus}" "data_dir=${vars.data_dir}" "name=${vars.name}"
+        "version=${vars.version}" "bundle=${vars.bundle}" "train=${vars.train}" "dev=${vars.dev}"
+        "test=${vars.test}" "target=${vars.target}" "lang=${vars.lang}" "convert=${vars.convert}"
+        "raw=${vars.raw}" "raw_encoding=${vars.raw_encoding}" "rules=${vars.rules}"
+        "pretrain=${vars.pretrain}" "vectors=${vars.vectors}" "teacher=${vars.teacher}"
+        "teacher_words=${vars.teacher_words}" "teacher_labels=${vars.teacher_labels}"
+        "folds=${vars.folds}" "preset=${vars.preset}" "code=${vars.code}" "seed=${vars.seed}"
+        "train_seed=${vars.train_seed}" "max_rows=${vars.max_rows}" "workers=${vars.workers}"
+        "scheduler=${vars.scheduler}" "force=${vars.force}"
+
   - name: corpus
     help: "Fix the settings for all later steps, and convert the labelled data"
     script:

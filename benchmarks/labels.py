@@ -24,6 +24,7 @@ from spacy.training import Example
 
 from spacy_hucrf import _decode
 from spacy_hucrf.model.features.token_attributes import unannotated
+from spacy_hucrf.model.predictor import USUAL_TEMPERATURES
 
 SYSTEM = ours.System(preset="pos", method=None)
 
@@ -67,16 +68,20 @@ def tagging(bench: Bench) -> None:
         start = time.process_time()
         return sum(map(len, pipe(blanks))) / (time.process_time() - start)
 
-    rounds = [
-        (speed(tagger.vocab, tagger.from_bytes(saved).pipe), speed(peer.vocab, peer.pipe))
-        for _ in range(5)
-    ]
-    mine, theirs = np.median(rounds, axis=0)
-    heading(f"{len(tagger.labels)} tags", "Tokens/s", "Ratio")
-    row("spaCy's tagger", f"{theirs:,.0f}", 1)
-    row("Ours", f"{mine:,.0f}", f"{mine / theirs:.1f}")
-    tagger.confidence = True
-    row("With confidences", f"{speed(tagger.vocab, tagger.from_bytes(saved).pipe):,.0f}", "")
+    def own(confidence: bool) -> float:
+        tagger.confidence = confidence
+        return speed(tagger.vocab, tagger.from_bytes(saved).pipe)
+
+    rounds = [(own(False), own(True), speed(peer.vocab, peer.pipe)) for _ in range(5)]
+    speeds = np.median(rounds, axis=0)
+    heading(f"{len(tagger.labels)} tags", "Tokens/s", "Times as long")
+    for label, each in zip(("Ours", "With confidences", "spaCy's tagger"), speeds, strict=True):
+        row(label, f"{each:,.0f}", f"{speeds[0] / each:.1f}")
+    tagger.crf.temperatures = USUAL_TEMPERATURES
+    prediction = tagger.predict(map(unannotated, docs[: len(docs) // 5])).prediction
+    exact = np.take_along_axis(prediction.marginals(), prediction.path[:, None], 1)[:, 0]
+    errors = np.abs(prediction.confidences()[0] - exact)
+    print(f"Confidences are off by {errors.mean():.4f} on average, and {errors.max():.3f} at most.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Speed on text that does not repeat, beside the peers, in one run. Use an otherwise idle machine.
 
     python benchmarks/speed.py DATA_DIR [--only SECTION ...]
+    HUCRF_INSTRUCTIONS=avx2 OPENBLAS_CORETYPE=Haswell python benchmarks/speed.py DATA_DIR
 
 Our model is the workflow's wheel for CoNLL-2003. The text is news, read once, ten lines to a
 document. The systems take turns, so that a drift in the machine's speed reaches them all.
@@ -10,15 +11,18 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import multiprocessing
 import resource
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import ours
@@ -32,11 +36,14 @@ from ours import System
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
+from spacy_hucrf.corpus.labelled import write_docs
 from spacy_hucrf.corpus.raw import list_files, read_lines
 from spacy_hucrf.learning.recipe import epochs_for, schedule
 
 NEWS = "raw/news/reuters_fin_2006_2013.txt.gz"
 BLANK = '`spacy.blank("en")`'
+HUCRF = Path(sysconfig.get_path("scripts"), "hucrf")
+WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; import spacy"
 TURN, ROUNDS = 500, 3  # documents at a time; runs of a command
 
 Run = Callable[[list], Iterable]
@@ -104,6 +111,7 @@ def from_text(bench: Bench) -> None:
         "Ours": model(bench).pipe,
         "Ours, with subword vectors": model(bench, SUBWORDS).pipe,
         "Ours, with confidences": model(bench, confidence=True).pipe,
+        f"{BLANK} in memory zones": partial(in_zones, spacy.blank("en")),
         "Ours, in memory zones": partial(in_zones, model(bench)),
         "Our tokenizer alone": model(bench).tokenizer.pipe,
         "CRFsuite": with_crfsuite,
@@ -122,16 +130,36 @@ def transformer(bench: Bench) -> None:
     show("From text", speeds, BLANK)
 
 
+def timed(*line: object) -> tuple[float, float]:
+    """The CPU time and the wall time of a command, from the start of its process to the end."""
+    start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(list(map(str, line)), check=True, stdout=subprocess.DEVNULL)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return sum(after[:2]) - sum(before[:2]), time.perf_counter() - start
+
+
+def one_line(bench: Bench) -> None:
+    path = runs.packaged(bench, "conll2003")
+    with tempfile.TemporaryDirectory() as folder:
+        (source := Path(folder, "in.txt")).write_text(news(bench, lines=1)[0], "utf-8")
+        lines = {
+            "`hucrf tag`": (HUCRF, "tag", path, source, source.with_name("out.jsonl")),
+            "`import spacy`": (sys.executable, "-c", "import spacy"),
+            "without torch": (sys.executable, "-c", WITHOUT_TORCH),
+        }
+        rounds = [[timed(*line)[1] for line in lines.values()] for _ in range(3 * ROUNDS)]
+    seconds = np.median(rounds, axis=0)
+    heading("One line", "Seconds", "`hucrf tag` against it")
+    for label, own in zip(lines, seconds, strict=True):
+        row(label, f"{own:.2f}", f"{seconds[0] / own:.2f}")
+
+
 def command(bench: Bench) -> None:
-    """`hucrf tag`, from the start of its process to the end. Medians of the rounds."""
+    """Medians of the rounds."""
 
     def tag(source: Path, workers: int) -> tuple[float, float]:
         out = source.with_name(f"{workers}.jsonl")
-        line = [sys.executable, "-m", "spacy", "hucrf", "tag", path, source, out]
-        start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([*line, f"--workers={workers}"], check=True, stdout=subprocess.DEVNULL)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return sum(after[:2]) - sum(before[:2]), time.perf_counter() - start
+        return timed(HUCRF, "tag", path, source, out, f"--workers={workers}")
 
     path = runs.packaged(bench, "conll2003")
     heading("`hucrf tag`", "Tokens", "Tokens/s", "Against blank", "Two workers", "The same bytes")
@@ -163,17 +191,30 @@ def tagger_alone(bench: Bench) -> None:
 
 
 def latency(bench: Bench) -> None:
-    nlp, blank, crfsuite = model(bench), spacy.blank("en"), fastest_crfsuite(bench, "conll2003")
-    calls = (nlp, blank, lambda x: crfsuite.tag(peers.base_features([t.text for t in blank(x)])))
-    seconds: list[list[float]] = [[] for _ in calls]
-    for number, turn in enumerate(minibatch(news(bench, lines=1)[:60_000], TURN)):
-        call, own = calls[number % 3], seconds[number % 3]
-        for text in turn:
-            start = time.perf_counter()
-            call(text)
-            own.append(time.perf_counter() - start)
-    heading("One sentence from text, median µs: ours", BLANK, "CRFsuite")
-    row(*(f"{1e6 * statistics.median(each):.0f}" for each in seconds))
+    """In a process of its own. Each system has its own vocabulary, and the same sentences."""
+    runs.packaged(bench, "conll2003"), fastest_crfsuite(bench, "conll2003")
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        medians = pool.apply(median_calls, [bench])
+    heading("One sentence a call", "Median µs", "Ratio")
+    for label, seconds in medians.items():
+        row(label, f"{1e6 * seconds:.0f}", f"{seconds / medians[BLANK]:.2f}")
+
+
+def median_calls(bench: Bench) -> dict[str, float]:
+    crfsuite, tokenize = fastest_crfsuite(bench, "conll2003"), spacy.blank("en")
+    calls = {
+        BLANK: spacy.blank("en"),
+        "Ours": model(bench),
+        "CRFsuite": lambda x: crfsuite.tag(peers.base_features([t.text for t in tokenize(x)])),
+    }
+    seconds: dict[str, list[float]] = {label: [] for label in calls}
+    for turn in minibatch(news(bench, lines=1)[:20_000], TURN):
+        for label, call in calls.items():
+            for text in turn:
+                start = time.perf_counter()
+                call(text)
+                seconds[label].append(time.perf_counter() - start)
+    return {label: statistics.median(own) for label, own in seconds.items()}
 
 
 def kernel(bench: Bench) -> None:
@@ -216,8 +257,9 @@ def package(bench: Bench) -> None:
         for call in ("load(sys.argv[1])", "blank('en')")
     )
     size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
-    heading("Unpacked size", "Loading and a first sentence", "The same for a blank pipeline")
-    row(f"{size / 1e6:.1f} MB", f"{loading:.2f} s", f"{blank:.2f} s")
+    wheel = runs.scores(bench, "conll2003", runs.SEEDS[:1])[0]["wheel, MB"]
+    heading("Wheel", "Unpacked", "Loading and a first sentence", "The same for a blank pipeline")
+    row(f"{wheel:.1f} MB", f"{size / 1e6:.1f} MB", f"{loading:.2f} s", f"{blank:.2f} s")
 
 
 def compaction(bench: Bench) -> None:
@@ -229,6 +271,23 @@ def compaction(bench: Bench) -> None:
 
     heading("F1 lost by compacting, dev / test")
     row(dev_test([bench.cached(["compaction", seed], partial(run, seed)) for seed in ours.SEEDS]))
+
+
+def rerun(bench: Bench) -> None:
+    """The workflow on 100 labelled sentences and all the news, and again with 50 more."""
+    docs, seconds = bench.docs("conll2003:150", "train"), []
+    usual = {name: x for name, x in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, usual, clear=True):
+        timed(HUCRF, "init", folder)
+        labels = Path(folder, "labels.spacy")
+        given = {"corpus": "mine", "train": labels, "raw": bench.data / "raw/news"}
+        flags = [f"--vars.{name}={value}" for name, value in given.items()]
+        for n in (100, 150):
+            write_docs(docs[:n], labels)
+            run = sys.executable, "-m", "spacy", "project", "run", "all", folder, *flags
+            seconds.append(timed(*run)[1])
+    heading("The first run", "The second", "Share")
+    row(*(f"{own:.0f} s" for own in seconds), f"{seconds[1] / seconds[0]:.2f}")
 
 
 def training(bench: Bench) -> None:
@@ -255,11 +314,13 @@ if __name__ == "__main__":
         __doc__,
         from_text,
         transformer,
+        one_line,
         command,
         tagger_alone,
         latency,
         kernel,
         package,
         compaction,
+        rerun,
         training,
     )

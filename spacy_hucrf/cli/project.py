@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from ..base import progress
 from ..base.checks import one_of
 from ..base.console import command_line
 from ._app import command
@@ -20,11 +21,14 @@ def init_command(folder: Path = typer.Argument(..., help="The project's folder."
 
 
 @command("start", hidden=True)
-def start_command(variables: list[str] = typer.Argument(..., help="NAME=VALUE")) -> None:
+def start_command(
+    variables: list[str] = typer.Argument(..., help="NAME=VALUE"),
+    every_step: bool = typer.Option(False, "--all", help="Go on with all the later steps."),
+) -> None:
     """Record the settings of a run, and prepare its labelled data."""
     from ..workflow.lock import holding
     from ..workflow.settings import Settings
-    from ..workflow.steps import run_step
+    from ..workflow.steps import STEPS, run_step
     from ..workflow.steps.preparing import corpus
     from ..workflow.typed import as_typed, refuse_old_project
 
@@ -34,6 +38,9 @@ def start_command(variables: list[str] = typer.Argument(..., help="NAME=VALUE"))
     settings = Settings.from_vars(as_typed(dict(pair.partition("=")[::2] for pair in pairs)))
     with holding(settings.work):
         run_step(corpus, settings)
+        for name, step in STEPS.items() if every_step else ():
+            progress.say(f"\n== {name} ==")
+            run_step(step, Settings.load(settings.name))
 
 
 @command("step", hidden=True)

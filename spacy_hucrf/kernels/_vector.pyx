@@ -2,7 +2,11 @@
 
 from libc.stdlib cimport calloc, free
 
+import os
+
 import numpy as np
+
+from ..base.errors import HucrfError
 
 
 cdef extern from "vector/sets.h":
@@ -28,6 +32,11 @@ def instruction_sets():
 
 def use_instruction_set(name):
     global ops
+    if name not in instruction_sets():
+        raise HucrfError(
+            f"This processor does not run {name!r}. Unset HUCRF_INSTRUCTIONS, or set it to one of: "
+            f"{', '.join(instruction_sets())}."
+        )
     ops = hucrf_supported(instruction_sets().index(name))
 
 
@@ -63,4 +72,4 @@ cdef class Arena:
             free(self.blocks[i])
 
 
-use_instruction_set(instruction_sets().pop())
+use_instruction_set(os.environ.get("HUCRF_INSTRUCTIONS") or instruction_sets().pop())

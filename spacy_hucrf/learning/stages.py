@@ -23,7 +23,7 @@ from .teach.teachers import pipeline_folder
 
 @dataclass(frozen=True)
 class Stages:
-    """`run` takes all three. The workflow takes them in two steps, each in its own process."""
+    """`run` takes all three. The workflow takes them in two steps."""
 
     config: Path
     shards: Path

@@ -13,7 +13,7 @@ MAX_BYTES = 4_350_000  # of the rows of 64 units, as a wheel compresses them
 MAX_WORDS = 150_000
 _BYTES_A_ROW = 8.7  # for its key and its scale
 _LEAST_SIZE = 0.7  # of a row that is kept: its root mean square, in steps
-_SAMPLE = 5000  # rows, from which the size of all is estimated
+_SAMPLE = 3000  # rows, from which the size of all is estimated
 
 
 def compacted(model: Hucrf, max_bytes: int = MAX_BYTES) -> Hucrf:
@@ -65,8 +65,8 @@ def _rows_within(model: Hucrf, max_bytes: float) -> FrozenRows:
     order = np.argsort(rarity, kind="stable")
     keys, steps = keys[order], np.sqrt(rarity[order] / 20_000)
     rows, every = model.rows(keys), len(keys) // _SAMPLE + 1
-    if _size(finest := FrozenRows.quantise(keys, rows)) <= max_bytes:
-        return finest
+    if every * _size(FrozenRows.quantise(keys[::every], rows[::every])) <= max_bytes:
+        return FrozenRows.quantise(keys, rows)
     low, high = -12.0, 12.0  # bounds on the logarithm of the steps' factor
     for _ in range(12):
         middle = (low + high) / 2

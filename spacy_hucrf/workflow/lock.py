@@ -1,7 +1,7 @@
 """One run at a time under a name.
 
-A step holds a lock, which the system frees however the step ends. Each step is a process of its
-own, so between steps the name belongs to the `spacy project run` above them, while that lives.
+A step holds a lock, which the system frees however the step ends. A workflow may list steps as
+processes of their own, so between steps the name belongs to the `spacy project run` above them.
 """
 
 import os

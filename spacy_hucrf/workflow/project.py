@@ -35,7 +35,6 @@ def project_yml() -> str:
     commands = (_COMMAND.format(name=name, help=step.__doc__) for name, step in STEPS.items())
     for mark, part in {
         "@VARIABLES@": "\n".join(lines),
-        "@STEPS@": "\n".join(f"    - {name}" for name in STEPS),
         "@HELP@": str(corpus.__doc__),
         "@ARGUMENTS@": "\n".join(_wrapped(" ".join(arguments), " " * 8)),
         "@COMMANDS@": "".join(commands),

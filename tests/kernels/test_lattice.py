@@ -107,3 +107,22 @@ def test_an_updated_chain_equals_a_new_one():
     path = new.viterbi(emissions.copy(), BOUNDS)
     assert before.tolist() != path.tolist() == chain.viterbi(emissions.copy(), BOUNDS).tolist()
     np.testing.assert_equal(*(marginals(x, emissions, BOUNDS, path) for x in (chain, new)))
+
+
+@pytest.mark.parametrize("shape", [(300, False), (80, True)])
+def test_pooling_is_exact_where_the_unlikely_labels_move_alike(instruction_set, shape):
+    """Five labels have moves of their own, and are never unlikely."""
+    scheme, _, emissions, moves, _ = problem(*shape, spread=0.5)
+    K, legal = scheme.K, scheme.legal
+    scores = np.where(np.vstack(legal), moves, 0).astype("f")
+    wide = np.flatnonzero(legal.end)
+    scores[wide[5:]] = scores[wide[5]]
+    emissions[:, wide[:5]] = 12
+    emissions[:, wide[5:]] += 8
+    chain = Chain(Moves(scores[:K], *scores[K:]), legal)
+    path, pooled = chain.viterbi(emissions.copy(), BOUNDS), np.zeros(chain.Kp)
+    pooled[:K] = np.exp(scores[wide[5]]) * legal.start
+    expected = sureness(scheme, chain, emissions, path)
+    assert_allclose(sureness(scheme, chain, emissions, path, pooled=pooled), expected, atol=2e-3)
+    as_beam = sureness(scheme, chain, emissions, path, pooled=0 * pooled)
+    assert np.abs(np.subtract(as_beam, expected)).max() > 0.03

@@ -103,3 +103,13 @@ def test_a_locked_output_is_waited_for_and_never_lost(tmp_path, monkeypatch, ref
     except HucrfError as error:
         assert "Close any program" in str(error)
     assert [path.name for path in tmp_path.glob("*/*")] == ["new" if refusals == 2 else "old"]
+
+
+def test_a_variable_chooses_the_instructions():
+    def importing(name):
+        command = [sys.executable, "-c", "import spacy_hucrf.kernels._vector"]
+        given = os.environ | {"HUCRF_INSTRUCTIONS": name}
+        return subprocess.run(command, capture_output=True, text=True, env=given).stderr
+
+    assert importing("portable") == ""
+    assert "does not run 'mmx'. Unset HUCRF_INSTRUCTIONS" in importing("mmx")

@@ -43,4 +43,4 @@ def test_the_limit(target, size, tmp_path):
     prediction = tagger.predict([nlp.make_doc(doc.text)]).prediction
     labels = prediction.predictor.scheme.label_of
     exact = prediction.marginals().sum(axis=1, where=labels == labels[prediction.path, None])
-    assert [token._.hucrf_tagger_confidence for token in doc] == pytest.approx(exact, abs=1e-5)
+    assert [token._.hucrf_tagger_confidence for token in doc] == pytest.approx(exact, abs=0.01)

@@ -88,3 +88,17 @@ def test_copies_of_the_labelled_text_are_no_raw_text_for_the_folds(run):
     Path("more.txt").write_text(labelled * 3)  # with no other text, the folds do without θ
     run("clusters", raw="more.txt", **own)
     assert data.own_text(Settings.load("mine"))
+
+
+@pytest.mark.parametrize("dev", ["dev.tsv", ""])
+def test_new_labels_leave_theta_alone_where_the_raw_text_dwarfs_them(run, monkeypatch, dev):
+    monkeypatch.setattr(data, "_DWARFED", 2)
+    Path("test.tsv").write_text(Path("test.tsv").read_text().replace("flew", "sailed"))
+    run("corpus")
+    other = [f"Zoe rowed {i % 7} times to her own little town" for i in range(300)]
+    Path("more.txt").write_text("\n".join(texts("test") + other))
+    assert "pretrain" in run("train", raw="more.txt", dev=dev)
+    assert "sailed" not in Shards(Path("work/mine/shards")).words
+    with Path("train.tsv").open("a") as file:
+        file.write("\n\nZoe\tB-PER\nswam\tO\n")
+    assert run("train", raw="more.txt", dev=dev) == {"corpus", "train"}

@@ -6,10 +6,6 @@ tables and junk. Random strings are doubted most of all, and come last.
 """
 
 import heapq
-import itertools
-import math
-import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -21,14 +17,13 @@ from ...base import progress
 from ...corpus import junk
 from ...corpus.known import KnownText, letters
 from ...corpus.sentences import Tokens, sentence_starts, sentences
+from ...kernels._table import Table
 from ...model.targets import ANNOTATED_LABELS, LABEL_COLUMNS
+from ._units import Weights, unit_keys
 
 SHORTLIST = 4  # budgets' worth of the likest text, for the first model to read
 _PRIOR_WORDS = 1000  # of average likeness, added to each document: no short one wins by luck
 _MAX_WEIGHT = 6.0
-# A word, a mark, or a character of a script without spaces. No tokenizer is needed this early.
-_UNIT = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
-_ZEROS = str.maketrans("123456789", "0" * 9)
 
 Document = str | Doc
 Doubt = Callable[[list[Doc]], np.ndarray]
@@ -126,34 +121,24 @@ def _text(document: Document) -> str:
     return document if isinstance(document, str) else document.text
 
 
-def _units(text: str) -> list[str]:
-    return _UNIT.findall(text.translate(_ZEROS))
-
-
-def _weights(train: list[Doc], sample: list[str]) -> dict[str, float]:
-    """For each word, the log of how much likelier the training text makes it; less the average.
-
-    The key "" stands for all words that the training text lacks.
-    """
-    ours = Counter(unit for doc in train for unit in _units(doc.text))
-    theirs = Counter(unit for text in sample for unit in _units(text))
-    n_ours, n_theirs = ours.total(), theirs.total() + 1
-    weights = {
-        unit: min(math.log1p(count / n_ours * n_theirs / (theirs[unit] + 1)), _MAX_WEIGHT)
-        for unit, count in ours.items()
-    }
-    mean = sum(weight * theirs[unit] for unit, weight in weights.items()) / n_theirs
-    return {unit: weight - mean for unit, weight in weights.items()} | {"": -mean}
+def _weights(train: list[Doc], sample: list[str]) -> Weights:
+    """For each word, the log of how much likelier the training text makes it; less the average."""
+    keys, ours = np.unique(unit_keys(" ".join(doc.text for doc in train)), return_counts=True)
+    places = Table(keys).find(unit_keys(" ".join(sample)))
+    theirs, n_theirs = np.bincount(places[places >= 0], minlength=len(keys)), len(places) + 1
+    weights = np.minimum(np.log1p(ours / ours.sum() * n_theirs / (theirs + 1)), _MAX_WEIGHT)
+    mean = weights @ theirs / n_theirs
+    return Weights(keys, weights - mean, -mean)
 
 
 def _scored(
-    documents: Iterable[Document], weights: dict[str, float]
+    documents: Iterable[Document], weights: Weights
 ) -> Iterator[tuple[float, int, Document]]:
     """Each document with its likeness and its size."""
     for document in documents:
-        if units := _units(_text(document)):
-            total = sum(map(weights.get, units, itertools.repeat(weights[""])))
-            yield total / (len(units) + _PRIOR_WORDS), len(units), document
+        total, n = weights.total(_text(document))
+        if n:
+            yield total / (n + _PRIOR_WORDS), n, document
 
 
 def _best(scored: Iterable[tuple[float, int, Document]], size: int) -> list[Document]:

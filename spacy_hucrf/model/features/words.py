@@ -1,7 +1,7 @@
 """What raw text taught about each word: its clusters, its vector and its usual casing."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ...base import storage
 from ...base.contents import COUNTS, SOME, WEIGHTS, WIDTH, Contents, Schema
 from ...base.errors import HucrfError
+from ...base.folders import digest
 from ...kernels._table import hash_strings
 from ..spelling import normalise
 from ._describe import Listing
@@ -72,7 +73,13 @@ class WordTable:
     @classmethod
     def from_clusters(cls, folder: Path) -> "WordTable":
         """Read the words file that `hucrf cluster` wrote, for a model that normalises its text."""
-        _, columns = WORDS.read(folder / "words.hucrf")
+        file = folder / "words.hucrf"
+        return cls._read(file, file.is_file() and digest(file))
+
+    @classmethod
+    @lru_cache(maxsize=1)  # every fold of a cross-validation asks for it
+    def _read(cls, file: Path, _digest: object) -> "WordTable":
+        folder, (_, columns) = file.parent, WORDS.read(file)
         spellings = list(map(normalise, storage.unpack_strings(columns.pop("strings"))))
         # Of the words that look the same, the first is the most frequent.
         first_rows: dict[str, int] = {}

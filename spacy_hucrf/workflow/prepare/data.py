@@ -42,6 +42,7 @@ DOWNLOADS = Path("assets")
 FEW_TOKENS = 50_000  # labelled ones, under which the defaults are those for few labels
 _TEMPLATED = 3  # times as many tokens as are distinct, from which text counts as templated
 _LETTERS_A_TOKEN = 5
+_DWARFED = 100  # times as much raw text, beside which the labelled text adds nothing to θ
 _PLACES = "places.json"
 
 
@@ -61,10 +62,12 @@ def own_text(s: Settings) -> list[Path]:
     """The unlabeled text that comes with the corpus. It never includes dev or test.
 
     A cross-validation holds out every sentence in turn, so it has none if the raw text is longer.
+    Nor do a few labels beside far more raw text, so that new ones leave θ as it is.
     """
-    text, summary = s.part("text"), s.summary
-    size = _LETTERS_A_TOKEN * sum(summary.lengths)
-    if not size or (summary.cross_validated and s.raw and _has_other_text(s, size)):
+    text, summary, n_tokens = s.part("text"), s.summary, sum(s.summary.lengths)
+    times = 1 if summary.cross_validated else _DWARFED if s.test and n_tokens < FEW_TOKENS else 0
+    size = times * _LETTERS_A_TOKEN * n_tokens
+    if not n_tokens or (size and s.raw and _has_other_text(s, size)):
         return []
     return [text, text.with_suffix(".txt")] if s.corpus == STARTER else [text]
 
@@ -84,9 +87,10 @@ def withheld(s: Settings, own: Sequence[Path]) -> Withheld | None:
     Folds are drawn from the raw text that will be tagged, so theirs stays, and new labels leave θ
     as it is. A dev part that we split off is one more fold.
     """
-    if not (s.raw and (s.dev or own or (s.test and not s.train))):
+    parts = [part for part in PARTS[1:] if own or getattr(s, part)]
+    if not (s.raw and parts):
         return None
-    scored = filter(Path.exists, map(s.part, PARTS[1:]))
+    scored = filter(Path.exists, map(s.part, parts))
     return Withheld(chain.from_iterable(map(read_docs, scored)), read_docs(s.part("train")))
 
 
