@@ -37,6 +37,8 @@ def start_command(
     pairs = (word[1:-1] if word.startswith('"') else word for word in variables)
     settings = Settings.from_vars(as_typed(dict(pair.partition("=")[::2] for pair in pairs)))
     with holding(settings.work):
+        if every_step:
+            progress.say("== corpus ==")
         run_step(corpus, settings)
         for name, step in STEPS.items() if every_step else ():
             progress.say(f"\n== {name} ==")

@@ -55,7 +55,7 @@ cdef class Activation:
         for i in range(n if self.parameters.frozen.table.size else 0):
             found[i].frozen = self.parameters.frozen.table.get(keys[i])
             prefetch(frozen + <size_t>max(found[i].frozen, 0) * H)
-            prefetch(scales + found[i].frozen)
+            prefetch(scales + max(found[i].frozen, 0))
 
     cdef void add(self, float* a, Terms terms, float* pretrained, float* work) noexcept nogil:
         """Add the terms to `a`.

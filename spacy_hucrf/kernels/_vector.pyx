@@ -3,10 +3,11 @@
 from libc.stdlib cimport calloc, free
 
 import os
+import warnings
 
 import numpy as np
 
-from ..base.errors import HucrfError
+from ..base.errors import HucrfWarning
 
 
 cdef extern from "vector/sets.h":
@@ -32,11 +33,6 @@ def instruction_sets():
 
 def use_instruction_set(name):
     global ops
-    if name not in instruction_sets():
-        raise HucrfError(
-            f"This processor does not run {name!r}. Unset HUCRF_INSTRUCTIONS, or set it to one of: "
-            f"{', '.join(instruction_sets())}."
-        )
     ops = hucrf_supported(instruction_sets().index(name))
 
 
@@ -72,4 +68,14 @@ cdef class Arena:
             free(self.blocks[i])
 
 
-use_instruction_set(os.environ.get("HUCRF_INSTRUCTIONS") or instruction_sets().pop())
+def _first_choice():
+    names, wanted = instruction_sets(), os.environ.get("HUCRF_INSTRUCTIONS")
+    if wanted and wanted not in names:
+        warnings.warn(
+            f"HUCRF_INSTRUCTIONS is ignored: {wanted!r} is not one of {', '.join(names)}.",
+            HucrfWarning,
+        )
+    return wanted if wanted in names else names.pop()
+
+
+use_instruction_set(_first_choice())

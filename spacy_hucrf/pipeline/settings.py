@@ -1,6 +1,5 @@
 """The component's settings, which can be read without spaCy. docs/component.md describes them."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from ..base.checks import number, whole
@@ -28,26 +27,35 @@ DEFAULTS: dict[str, Any] = {
     "intents": False,
     "intent_threshold": 0.0,
 }
-_OF_ENTITIES = "spans_key", "incorrect_spans_key", "annotated_labels", "intents"
 
 
-def checked_target(settings: Mapping[str, Any]) -> Target:
-    """Refuse settings that are out of range, or that do not go together."""
-    target = target_named(settings["target"], "`target`")
+def checked_target(
+    name: str,
+    spans_key: str | None,
+    incorrect_spans_key: str | None,
+    annotated_labels: list[str] | None,
+    intents: bool,
+) -> Target:
+    target = target_named(name, "`target`")
     if isinstance(target, Entities):
-        target = target.under(settings["spans_key"])
-    elif any(map(settings.get, _OF_ENTITIES)):
+        target = target.under(spans_key)
+    elif spans_key or incorrect_spans_key or annotated_labels or intents:
         raise HucrfError(
             "`spans_key`, `incorrect_spans_key`, `annotated_labels` and `intents` need "
             'target = "ents" or "spans".'
         )
-    if settings["annotated_labels"] == []:  # O would rule nothing out, and all become an entity
+    if annotated_labels == []:  # O would rule nothing out, and all become an entity
         raise HucrfError(
             "`annotated_labels` is empty. List the labels that the data marks, or set it to "
             "null for all of them."
         )
-    whole(1, 256).check("`threads`", settings["threads"])
-    number(0, 1).check("`intent_threshold`", settings["intent_threshold"])
-    HIDDEN.check("`hidden`", settings["hidden"])
-    TrainerSettings.from_config(settings["trainer"])
     return target
+
+
+def check_ranges(
+    hidden: int, trainer: dict[str, Any], threads: int, intent_threshold: float
+) -> None:
+    whole(1, 256).check("`threads`", threads)
+    number(0, 1).check("`intent_threshold`", intent_threshold)
+    HIDDEN.check("`hidden`", hidden)
+    TrainerSettings.from_config(trainer)

@@ -22,7 +22,7 @@ from ..model.text.absent import tokenised
 from . import confidence, inspection, intents, scoring
 from .annotation import Annotation
 from .cautions import warn_if_boxed_in
-from .settings import checked_target
+from .settings import check_ranges, checked_target
 from .states import States
 from .stream import jobs
 from .wordlists import tag_words
@@ -64,7 +64,9 @@ class TaggingPipe(Pipe):
         intents: bool = False,
         intent_threshold: float = 0.0,
     ) -> None:
-        target = checked_target(locals())
+        of_entities = spans_key, incorrect_spans_key, annotated_labels, intents
+        target = checked_target(target, *of_entities)
+        check_ranges(hidden, trainer, threads, intent_threshold)
         self.vocab, self.name, self.target, self.scorer = vocab, name, target, scorer
         self.overwrite, self.threads = overwrite, threads
         self.learns_intents, self.intent_threshold = intents, intent_threshold

@@ -21,7 +21,7 @@ from .lock import runner
 FLAG = "--vars."
 PROJECT = Path("project.yml")
 UPGRADE = (
-    "Move project.yml and configs/ away, run `python -m spacy hucrf init .`, and make your changes "
+    "Move project.yml and configs/ away, run `hucrf init .`, and make your changes "
     "again in the new files."
 )
 _ONE_PATH = ("train", "dev", "test", "raw", "rules")

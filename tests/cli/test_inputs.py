@@ -39,7 +39,8 @@ IN_PLACE = {"calibrate", "init", "label", "package", "set-lexicon"}
 
 
 def contents():
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    files = (path for path in Path().rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path: path.read_bytes() for path in files}
 
 
 @pytest.fixture

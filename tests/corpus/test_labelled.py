@@ -3,13 +3,13 @@ import random
 
 import pytest
 import spacy
-from spacy.cli import app
 from spacy.tokens import Doc
 from spacy.training import Corpus
 from typer.testing import CliRunner
 
 import spacy_hucrf.cli  # noqa: F401
 from spacy_hucrf import HucrfError
+from spacy_hucrf.cli import app
 from spacy_hucrf.corpus.decoding import MAX_LINE
 from spacy_hucrf.corpus.labelled import ReadOptions, read, read_labelled, split_docs, write_docs
 
@@ -302,7 +302,7 @@ def test_a_mutated_file_is_read_or_refused_clearly(load, name, content):
 def test_convert_keeps_gold_tokens_and_unknown_labels_for_training(tmp_path):
     source, output = tmp_path / "a.conll", tmp_path / "out" / "a.spacy"
     source.write_text("can't _\nU.S.-made B-MISC\n")
-    result = CliRunner().invoke(app, ["hucrf", "convert", str(source), str(output)])
+    result = CliRunner().invoke(app, ["convert", str(source), str(output)])
     assert "token 1, tag 2" in result.output and "MISC=1" in result.output
     (example,) = Corpus(output)(NLP)
     assert [t.text for t in example.predicted] == ["can't", "U.S.-made"]
@@ -310,7 +310,7 @@ def test_convert_keeps_gold_tokens_and_unknown_labels_for_training(tmp_path):
 
     before = output.read_bytes()
     source.write_text("")
-    result = CliRunner().invoke(app, ["hucrf", "convert", str(source), str(output)])
+    result = CliRunner().invoke(app, ["convert", str(source), str(output)])
     assert (result.exit_code, output.read_bytes()) == (1, before)
 
 

@@ -112,4 +112,4 @@ def test_a_variable_chooses_the_instructions():
         return subprocess.run(command, capture_output=True, text=True, env=given).stderr
 
     assert importing("portable") == ""
-    assert "does not run 'mmx'. Unset HUCRF_INSTRUCTIONS" in importing("mmx")
+    assert "HUCRF_INSTRUCTIONS is ignored: 'mmx' is not one of portable" in importing("mmx")

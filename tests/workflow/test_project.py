@@ -34,7 +34,7 @@ def test_init_restores_missing_files_and_refuses_changed_ones(project, hucrf):
 
 
 def test_the_launcher_passes_any_text_and_refuses_misspelt_variables(project):
-    Path("project.yml").write_text(re.sub(r"    - (?!corpus)\w+\n", "", project_yml()))
+    Path("project.yml").write_text(project_yml().replace("    - steps\n", "    - corpus\n"))
     command = [sys.executable, "-m", "spacy_hucrf.workflow.launch", "--vars.corpus=mine"]
     misspelt = subprocess.run([*command, "--vars.trian", "x"], capture_output=True, text=True)
     assert (misspelt.returncode, "'trian'" in misspelt.stderr) == (2, True)

@@ -1,5 +1,6 @@
 """Which text is clustered, and how it is read."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -93,7 +94,7 @@ def test_copies_of_the_labelled_text_are_no_raw_text_for_the_folds(run):
 @pytest.mark.parametrize("dev", ["dev.tsv", ""])
 def test_new_labels_leave_theta_alone_where_the_raw_text_dwarfs_them(run, monkeypatch, dev):
     monkeypatch.setattr(data, "_DWARFED", 2)
-    Path("test.tsv").write_text(Path("test.tsv").read_text().replace("flew", "sailed"))
+    Path("test.tsv").write_text(re.sub(r"\w+day", "sailed", Path("test.tsv").read_text()))
     run("corpus")
     other = [f"Zoe rowed {i % 7} times to her own little town" for i in range(300)]
     Path("more.txt").write_text("\n".join(texts("test") + other))

@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from spacy.tokens import Doc
 from spacy_hucrf import HucrfError
 from spacy_hucrf.corpus.labelled import ReadOptions, read_labelled
 from spacy_hucrf.model.features.token_attributes import read_extension
+from spacy_hucrf.workflow.steps import STEPS
 
 FEATS = {"cats": "Number=Plur", "it": "Number=Sing|Case=Nom", "and": "_", "ran": "Tense=Past"}
 
@@ -136,3 +139,13 @@ def test_morph_labels_and_scores_are_spacys():
     with pytest.raises(HucrfError, match="not a set of features"):
         tagger.add_label("NOUN")
     assert nlp.config["training"]["score_weights"] == {"morph_acc": 1.0, "morph_per_feat": None}
+
+
+def test_the_users_code_runs_once_and_may_import_its_neighbours(project, hucrf, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("neighbour_of_mine.py").write_text("RUNS = []")
+    Path("mine.py").write_text("import neighbour_of_mine\nneighbour_of_mine.RUNS.append(1)")
+    quick = "lang=xx", "pretrain=none", "folds=0"
+    output = hucrf("start", "--all", "corpus=mine", "train=train.tsv", "code=mine.py", *quick)
+    assert sys.modules.pop("neighbour_of_mine").RUNS == [1]
+    assert re.findall(r"(?m)^== (\w+) ==$", output) == ["corpus", *STEPS]

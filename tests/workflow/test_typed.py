@@ -1,6 +1,5 @@
 """What `spacy project run` would ignore or alter is read as it was typed, or refused."""
 
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -20,7 +19,9 @@ def project_run(*arguments):
 
 
 def test_values_arrive_as_typed_in_every_step(project):
-    text = re.sub(r"    - (?!corpus|clusters)\w+\n", "", Path("project.yml").read_text())
+    text = (
+        Path("project.yml").read_text().replace("    - steps\n", "    - corpus\n    - clusters\n")
+    )
     Path("project.yml").write_text(text.replace('version: "0.1.0"', "version: 1.10"))
     Path("train.tsv").rename("a--b.tsv")
     typed = ["--vars.name", "007", "--vars.train=a--b.tsv", "--vars.raw-encoding", "cp1252"]

@@ -1,7 +1,9 @@
 """Word attributes: what a template reads from a word. Saved models depend on each one exactly."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,8 +91,16 @@ def _registered(name: str) -> Callable[[str], object]:
 def import_code(code: Path | None) -> None:
     """Run the file that registers the user's own attributes, if there is one."""
     if code:
-        from spacy import util
-
         if code.suffix != ".py":
             raise HucrfError(f"{code} is not a Python file. Give a file whose name ends in .py.")
-        util.import_file("python_code", code)
+        _import_once(code.resolve(), code.read_bytes())
+
+
+@cache
+def _import_once(code: Path, _contents: bytes) -> None:
+    """Code that adds an extension fails the second time."""
+    from spacy import util
+
+    if (folder := str(Path.cwd())) not in sys.path:  # as under `python -m spacy`
+        sys.path.append(folder)
+    util.import_file("python_code", code)

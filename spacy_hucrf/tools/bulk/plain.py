@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...base.errors import HucrfError
+from ...base.folders import files_in
 from ...model.features.featurizer import Tokens
 from ...model.hucrf import Hucrf
 from ...model.rules.forcing import forcing
@@ -20,11 +21,14 @@ from ...model.targets import Target
 from ...model.text._splitter import Splitter
 from ...model.text.patterns import Patterns
 from ...pipeline import stored
-from ...pipeline.settings import COMPONENT, DEFAULTS, checked_target
+from ...pipeline.settings import COMPONENT, DEFAULTS, check_ranges, checked_target
 from ._json import ROW
 from .found import DECIMALS, Findings
 
-_OF_RULES = ("spacy.Tokenizer.v1", "spacy_hucrf.Tokenizer.v1", "spacy_hucrf.Whitespace.v1")
+_OF_RULES = [
+    {"@tokenizers": name}
+    for name in ("spacy.Tokenizer.v1", "spacy_hucrf.Tokenizer.v1", "spacy_hucrf.Whitespace.v1")
+]
 _CALLBACKS = ("before_creation", "after_creation", "after_pipeline_creation")
 
 
@@ -105,14 +109,21 @@ def _read(folder: Path, component: str) -> Plain | None:
     if (
         any(map(nlp.get, ("disabled", *_CALLBACKS)))
         or not _is_spacys(nlp["lang"])
-        or block("nlp.tokenizer")["@tokenizers"] not in _OF_RULES
+        or block("nlp.tokenizer") not in _OF_RULES
         or own.pop("factory") != COMPONENT
         or component not in ("", name)
         or not (own.keys() <= DEFAULTS.keys() and inner <= {"trainer", "patterns"})
     ):
         return None
     own = DEFAULTS | own | ({"trainer": block(f"{prefix}trainer")} if "trainer" in inner else {})
-    target, file = checked_target(own), folder / name / stored.MODEL_FILE
+    if own["encoder"] or type(own["split_lines"]) is not bool:
+        return None
+    of_entities = "spans_key", "incorrect_spans_key", "annotated_labels", "intents"
+    target = checked_target(own["target"], *(own[key] for key in of_entities))
+    check_ranges(own["hidden"], own["trainer"], own["threads"], own["intent_threshold"])
+    file = folder / name / stored.MODEL_FILE
+    for path in (folder / "meta.json", *files_in(folder / "vocab")):
+        path.open("rb").close()  # as spaCy would, so that no command writes over them
     patterns = Patterns.read(folder / "tokenizer")
     meta, arrays = stored.MODEL.read(file)
     stored.check_fit(meta, arrays, name, target, has_encoder=False)
@@ -128,5 +139,5 @@ def _read(folder: Path, component: str) -> Plain | None:
 
 def _is_spacys(lang: str) -> bool:
     """A language from another package may make its Docs in any way."""
-    spec = find_spec("spacy")
-    return bool(spec and spec.origin and (Path(spec.origin).parent / "lang" / lang).is_dir())
+    origin = getattr(find_spec("spacy"), "origin", "")
+    return Path(origin).with_name("lang").joinpath(lang, "__init__.py").is_file() and bool(lang)

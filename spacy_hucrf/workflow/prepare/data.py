@@ -64,17 +64,23 @@ def own_text(s: Settings) -> list[Path]:
     A cross-validation holds out every sentence in turn, so it has none if the raw text is longer.
     Nor do a few labels beside far more raw text, so that new ones leave θ as it is.
     """
-    text, summary, n_tokens = s.part("text"), s.summary, sum(s.summary.lengths)
-    times = 1 if summary.cross_validated else _DWARFED if s.test and n_tokens < FEW_TOKENS else 0
-    size = times * _LETTERS_A_TOKEN * n_tokens
-    if not n_tokens or (size and s.raw and _has_other_text(s, size)):
+    text, n_tokens = s.part("text"), sum(s.summary.lengths)
+    if not n_tokens:
+        return []
+    if s.summary.cross_validated:
+        if _has_other_text(s, n_tokens):
+            return []
+    elif s.test and n_tokens < FEW_TOKENS and _has_other_text(s, _DWARFED * n_tokens):
         return []
     return [text, text.with_suffix(".txt")] if s.corpus == STARTER else [text]
 
 
-def _has_other_text(s: Settings, size: int) -> bool:
-    """Whether the raw text has so many characters besides the labelled text's."""
-    labelled = Withheld(read_docs(s.part("all")))
+def _has_other_text(s: Settings, n_tokens: int) -> bool:
+    """Whether the raw text has about so many tokens besides the labelled text's."""
+    if not s.raw:
+        return False
+    size, parts = _LETTERS_A_TOKEN * n_tokens, filter(Path.exists, map(s.part, PARTS))
+    labelled = Withheld(chain.from_iterable(map(read_docs, parts)))
     texts = map(str, read_documents(s.raw_text, s.raw_encoding))
     while size > 0 and (batch := list(map(normalise, islice(texts, 1000)))):
         size -= sum(map(len, labelled.without(batch)))

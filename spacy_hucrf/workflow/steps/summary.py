@@ -1,5 +1,6 @@
 """What a run prints at its end."""
 
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -107,11 +108,13 @@ def _about_the_teacher(s: Settings, scores: dict[str, Any]) -> list[str]:
 
 
 def _command(s: Settings, verb: str, *arguments: object, **flags: object) -> str:
-    python = Path(sys.executable)
-    python = python.relative_to(Path.cwd()) if python.is_relative_to(Path.cwd()) else python
+    script = shutil.which("hucrf", path=Path(sys.executable).parent)
+    program = Path(script or sys.executable)
+    program = program.relative_to(Path.cwd()) if program.is_relative_to(Path.cwd()) else program
+    module = () if script else ("-m", "spacy_hucrf")
     flags["code"] = s.code
     given = (word for name, x in flags.items() if x for word in (f"--{name}", x))
-    return f"  {command_line(python, '-m', 'spacy', 'hucrf', verb, *arguments, *given)}"
+    return f"  {command_line(program, *module, verb, *arguments, *given)}"
 
 
 def _next_commands(s: Settings, from_text: bool, is_audited: bool) -> list[str]:

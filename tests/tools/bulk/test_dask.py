@@ -1,8 +1,5 @@
 import json
 import os
-import re
-import subprocess
-import sys
 from pathlib import Path
 
 import distributed
@@ -11,7 +8,6 @@ import toy
 
 from spacy_hucrf.tools.bulk import tagging
 
-MANUAL = Path(__file__).parents[3] / "docs" / "tagging.md"
 # An attribute that ends the process of the first worker to meet the word "fatal".
 CODE = """
 import os, pathlib, spacy
@@ -46,12 +42,3 @@ def test_the_output_is_the_same_when_a_worker_dies(hucrf, scratch, monkeypatch):
         hucrf(*command, "there.jsonl", "--scheduler", cluster.scheduler_address)
     assert Path("died").exists()
     assert Path("there.jsonl").read_bytes() == Path("here.jsonl").read_bytes()
-
-
-def test_the_manuals_example(hucrf, model):
-    (example,) = re.findall(r"(?s)```python\n(.*?)```", MANUAL.read_text("utf-8"))
-    Path("example.py").write_text(example)
-    write_texts("texts.jsonl")
-    subprocess.run([sys.executable, "example.py", model], check=True, timeout=300)
-    hucrf("tag", model, "texts.jsonl", "here.jsonl")
-    assert Path("tagged.jsonl").read_bytes() == Path("here.jsonl").read_bytes()

@@ -65,6 +65,8 @@ def test_the_answers_are_the_pipelines(scratch, kind):
         ("spacy.Tokenizer.v1", "mine.Tokenizer.v1"),
         ("split_lines = false", "split_lines = ${vars.lines}"),
         ("split_lines = false", "spilt_lines = true"),
+        ("split_lines = false", 'split_lines = "false"'),
+        ("encoder = null", 'encoder = {"@architectures": "mine"}'),
         ("threads = 1", "threads = 0"),
         ('target = "ents"', 'target = "pos"'),
     ],
