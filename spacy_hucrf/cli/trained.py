@@ -36,7 +36,7 @@ def evaluate_command(
             "the output of `hucrf convert` on it."
         )
     found = scores.evaluate(nlp, tagger, docs)
-    for line in scores.table(found, tagger.target):
+    for line in scores.table(found, tagger.target, with_coverage=True):
         say(printable(line))
     if output:
         write_record(found, output)

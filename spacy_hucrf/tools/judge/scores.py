@@ -18,6 +18,7 @@ from ...model.text.absent import takes_text
 from ...pipeline.needs import given_annotation
 from ...pipeline.tagger import HucrfTagger
 from ..models import examples_of, is_synthetic, on_own_intents, predicted
+from .coverage import COVERAGE, coverage, coverage_lines
 from .intents import INTENTS, confusion_lines, intent_scores
 
 GOLD_TOKENS, PLAIN_TEXT = "", "tokenizer"
@@ -62,6 +63,8 @@ class Evaluation:
             scores |= tally.as_spacy()
         speed = sum(len(example.predicted) for example in examples) / self._seconds[key]
         of_intents = intent_scores(on_own_intents(self._nlp, examples), self._target, self._n_folds)
+        if self._target.spans:
+            scores[COVERAGE] = coverage(examples, self._target)
         return scores | of_intents | {"speed": speed, "interval": tally.score()._asdict()}
 
 
@@ -108,9 +111,12 @@ def headline(scores: dict[str, Any], target: Target) -> dict[str, str]:
     return lines
 
 
-def table(scores: dict[str, Any], target: Target) -> list[str]:
+def table(scores: dict[str, Any], target: Target, with_coverage: bool = False) -> list[str]:
     confusions = scores.get(INTENTS, {}).get("confusions", ())
-    return aligned(headline(scores, target)) + confusion_lines(confusions)
+    lines = headline(scores, target)
+    if with_coverage and target.spans:
+        lines |= coverage_lines((scores.get(PLAIN_TEXT) or scores)[COVERAGE])
+    return aligned(lines) + confusion_lines(confusions)
 
 
 def aligned(lines: dict[str, str]) -> list[str]:

@@ -18,6 +18,7 @@ from spacy_hucrf.learning.recipe import Recipe
 from spacy_hucrf.learning.scores.intervals import paired, ratio
 from spacy_hucrf.learning.scores.tally import Tally
 from spacy_hucrf.model.targets import ENTS, TAG
+from spacy_hucrf.tools.judge.coverage import coverage
 from spacy_hucrf.tools.judge.curve import for_all_labels, verdict
 from spacy_hucrf.tools.judge.folds import Folds, pieces_for, share_out
 
@@ -171,3 +172,13 @@ def test_only_a_document_that_would_overfill_a_fold_is_cut():
 def test_two_folds_lack_one_doubling_of_the_labels(gain, high):
     found = for_all_labels({"low": 0.5, "high": 0.7}, {"gain": {"high": gain}}, 2)
     assert found == pytest.approx({"low": 0.5, "high": high})
+
+
+def test_coverage_counts_characters_whatever_their_labels():
+    vocab, words = Vocab(), ["Ann", "Lee", "met", "Bo", "Ek", "in", "Oslo", "hm"]
+    gold = ["B-PER", "I-PER", "O", "B-PER", "I-PER", "O", "B-LOC", None]
+    # Two halves with a wrong label; a half, with "met"; nothing; and a word that is not labelled.
+    found = ["B-LOC", "B-PER", "B-PER", "I-PER", "O", "O", "O", "B-PER"]
+    example = Example(Doc(vocab, words, ents=found), Doc(vocab, words, ents=gold))
+    shares = {key: (x["value"], x["support"]) for key, x in coverage([example], ENTS).items()}
+    assert shares == {"entities_uncovered": (2 / 3, 3), "other_text_covered": (3 / 5, 5)}
