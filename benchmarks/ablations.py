@@ -4,12 +4,11 @@ python benchmarks/ablations.py DATA_DIR [--only SECTION ...]
 """
 
 import os
-import statistics
 from functools import partial
 
 import numpy as np
 import ours
-from bench import Bench, dev_test, english, heading, row, score, spread
+from bench import Bench, change, english, heading, row, score, spread
 from ours import NO_CLUSTER_FEATURES, System
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -23,12 +22,12 @@ CORPORA = ("conll2003", "conll2003:1000")
 LARGE = os.environ.get("EN_CORE_WEB_LG", "en_core_web_lg")
 NOT_RECASED = System(trainer={"lowercase": 0, "uppercase": 0})
 ABLATIONS = {
-    "the default": System(),
     "no document context": System(templates=("-mention",)),
     "no vectors": System(templates=("-vector",)),
     "no character trigrams": System(templates=("-chars",)),
     "no learned map over θ": System(trainer={"rate_mixing": 0.0}),
     "no θ": System(objective=None),
+    "θ alone": System(templates=NO_CLUSTER_FEATURES),
     "no raw text": System(method=None),
     "with a pull toward θ": System(trainer={"decay": 0.002}),
 }
@@ -36,23 +35,16 @@ ABLATIONS = {
 
 def vectors(bench: Bench) -> None:
     system = System(vectors=LARGE)
-    heading("With outside vectors", "dev / test")
-    row("conll2003, en_core_web_lg", dev_test(ours.scores(bench, system, "conll2003")))
-
-
-def theta(bench: Bench) -> None:
-    heading("Cluster features off, dev", "random start", "θ", "gain")
-    for name in CORPORA:
-        systems = System(method=None), System(templates=NO_CLUSTER_FEATURES)
-        runs = [ours.scores(bench, system, name) for system in systems]
-        before, after = (statistics.mean(run["dev"] for run in each) for each in runs)
-        row(name, *(spread(each, "dev") for each in runs), f"{after - before:+.2f}")
+    runs, default = (ours.scores(bench, own, "conll2003") for own in (system, System()))
+    heading("With outside vectors", "change, dev / test")
+    row("conll2003, en_core_web_lg", change(runs, default))
 
 
 def ablation(bench: Bench) -> None:
-    heading("dev / test", *CORPORA)
+    heading("Change from the default, dev / test", *CORPORA)
+    default = {name: ours.scores(bench, System(), name) for name in CORPORA}
     for label, system in ABLATIONS.items():
-        row(label, *(dev_test(ours.scores(bench, system, name)) for name in CORPORA))
+        row(label, *(change(ours.scores(bench, system, name), default[name]) for name in CORPORA))
 
 
 def calibration_error(tagger, docs: list[Doc]) -> float:
@@ -75,9 +67,9 @@ def conditions(bench: Bench, system: System, seed: int) -> dict[str, float]:
     tagger, docs = ours.train(bench, system, "conll2003", seed), bench.docs("conll2003", "test")
     lone = [sentence.as_doc() for doc in docs for sentence in given_sentences(doc)]
 
-    def recased(change) -> float:
+    def recased(recase) -> float:
         changed = [
-            Doc(d.vocab, [change(t.text) for t in d], sent_starts=[t.is_sent_start for t in d])
+            Doc(d.vocab, [recase(t.text) for t in d], sent_starts=[t.is_sent_start for t in d])
             for d in docs
         ]
         columns = ["ENT_IOB", "ENT_TYPE"]
@@ -107,9 +99,12 @@ def robustness(bench: Bench) -> None:
         ]
         for system in (System(), NOT_RECASED)
     )
-    heading("CoNLL-2003 test", "default", "without recasing")
-    for key in default[0]:
-        row(key, spread(default, key), spread(plain, key))
+    heading("Change in CoNLL-2003's test F1", "default", "without recasing")
+    *forms, error = default[0]
+    for key in forms:
+        gold = [{key: run["gold tokens"]} for run in default]
+        row(key, change(default, gold, [key]), change(plain, gold, [key]))
+    row(error, spread(default, error), spread(plain, error))
 
 
 def new_label(bench: Bench) -> None:
@@ -142,4 +137,4 @@ def new_label(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    Bench.main(__doc__, theta, robustness, new_label, ablation, vectors)
+    Bench.main(__doc__, ablation, robustness, new_label, vectors)

@@ -158,6 +158,12 @@ def dev_test(runs: Sequence[dict[str, float]]) -> str:
     return f"{spread(runs, 'dev')} / {spread(runs, 'test')}"
 
 
+def change(runs: Sequence[dict], before: Sequence[dict], keys: Sequence = ("dev", "test")) -> str:
+    """Of the means."""
+    means = ([statistics.mean(run[key] for run in own) for own in (runs, before)] for key in keys)
+    return " / ".join(f"{new - old:+.2f}" for new, old in means)
+
+
 def heading(*columns: str) -> None:
     print()
     row(*columns)

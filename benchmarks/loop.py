@@ -306,10 +306,10 @@ def from_plain_text(bench: Bench, name: str) -> list[float]:
 
 
 def plain_text(bench: Bench) -> None:
-    heading("Test", "Gold tokens", "Plain text, by offsets", "Plain text, as spaCy aligns it")
+    heading("Change from gold tokens, on test", "By offsets", "As spaCy aligns it")
     for name in ("conll2003", "ud_zh"):
-        found = bench.cached(["plain text", name], partial(from_plain_text, bench, name))
-        row(name, *(f"{100 * x:.1f}" for x in found))
+        gold, *plain = bench.cached(["plain text", name], partial(from_plain_text, bench, name))
+        row(name, *(f"{100 * (x - gold):+.1f}" for x in plain))
 
 
 if __name__ == "__main__":

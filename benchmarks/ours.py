@@ -40,7 +40,8 @@ CONFIGS = Path(__file__).parent.parent / "configs"
 TEXTS = {
     "all": ("raw", ("conll2003", "ewt", "wnut17", "snips", "atis"), 0),
     "news": ("raw/news", ("conll2003",), 0),
-    "news slice": ("raw/news", ("conll2003",), 3_000_000),
+    "news, 2M": ("raw/news", ("conll2003",), 2_000_000),
+    "news, 7M": ("raw/news", ("conll2003",), 7_000_000),
     "small slice": ("raw/news", ("conll2003",), 1_000_000),
     "assistant": ("raw/open/assistant.txt.gz", ("snips",), 0),
 }
@@ -63,6 +64,8 @@ class System:
     text: str = "all"  # a key of TEXTS
     vectors: str | None = None  # a pipeline
     epochs: int | None = None
+    clustering: dict[str, Any] = dataclasses.field(default_factory=dict)  # changes to the preset's
+    theta_seed: int = 0  # of the clusters and of pre-training
 
     def config(self, name: str) -> Any:
         preset = self.preset or CORPORA[name.partition(":")[0]].preset
@@ -103,7 +106,8 @@ def clusters(bench: Bench, system: System, name: str = "conll2003", method: str 
     if not method:
         n_labels = len(label_counts(bench.docs(name, "train"), target_of(name)))
         in_bio = 2 * n_labels + 1 if target_of(name) == "ents" else n_labels
-        settings = system.section(name).cluster(system.method, in_bio)
+        changes = system.clustering | {"seed": system.theta_seed}
+        settings = system.section(name).cluster(system.method, in_bio, **changes)
         if system.features_from == "brown":  # θ may cover those features too
             paths = clusters(bench, system, name, "brown") / PATHS
             settings = dataclasses.replace(settings, paths=paths)
@@ -118,7 +122,7 @@ def clusters(bench: Bench, system: System, name: str = "conll2003", method: str 
 def theta(bench: Bench, system: System, name: str) -> Path:
     block, settings = (
         system.component(name),
-        system.section(name).pretrain(objective=system.objective),
+        system.section(name).pretrain(objective=system.objective, seed=system.theta_seed),
     )
     tagger = TaggerConfig(
         pretrainable(parse_templates(block["templates"]), settings),

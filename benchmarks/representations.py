@@ -7,7 +7,7 @@ import dataclasses
 from pathlib import Path
 
 import ours
-from bench import Bench, dev_test, heading, row
+from bench import Bench, change, dev_test, heading, row
 from ours import System
 
 from spacy_hucrf.base import storage
@@ -136,11 +136,11 @@ def outputs(bench: Bench) -> None:
 
 def defaults(bench: Bench) -> None:
     """Whether the language models' vectors improve the default tagger."""
-    systems = {"the default": System()}
+    default = ours.scores(bench, System(), TASKS[0])
+    heading("Beside CCA's vectors", "Change, dev / test")
     for name in ("cw", "hlbl"):
-        path = vectors(bench, name)[0]
-        systems[f"{name} beside CCA"] = System(vectors=path)
-    table(bench, "The whole tagger", systems, TASKS[:1])
+        system = System(vectors=vectors(bench, name)[0])
+        row(name, change(ours.scores(bench, system, TASKS[0]), default))
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ import peers
 import runs
 import spacy
 import srsly
+from ablations import LARGE
 from accuracy import ROBERTA, SUBWORDS
 from bench import Bench, dev_test, evaluate, heading, row, target_of
 from ours import System
@@ -128,6 +129,30 @@ def transformer(bench: Bench) -> None:
     entrants = {"Ours": (iter, nlp.pipe), ROBERTA: (spacy.blank("en").pipe, label)}
     speeds = race(news(bench), entrants | {BLANK: (iter, spacy.blank("en").pipe)}, {ROBERTA: 1})
     show("From text", speeds, BLANK)
+
+
+def presidio(bench: Bench) -> None:
+    """Presidio on names alone, over its usual model and over ours."""
+    from presidio_analyzer import AnalyzerEngine
+    from presidio_analyzer.nlp_engine import SpacyNlpEngine
+
+    def over(nlp: spacy.Language) -> Run:
+        (engine := SpacyNlpEngine()).nlp = {"en": nlp}
+        analyze = AnalyzerEngine(nlp_engine=engine).analyze
+
+        def run(docs: list[Doc]) -> Iterable[Doc]:
+            for doc in docs:  # which only count the tokens
+                analyze(doc.text, "en", ["PERSON", "LOCATION", "ORGANIZATION"])
+            return docs
+
+        return run
+
+    blank, usual = spacy.blank("en"), "Presidio, over `en_core_web_lg`"
+    entrants = {
+        usual: (blank.pipe, over(spacy.load(LARGE))),
+        "Presidio, over ours": (blank.pipe, over(model(bench, confidence=True))),
+    }
+    show("Presidio", race(news(bench), entrants, dict.fromkeys(entrants, 20)), usual)
 
 
 def timed(*line: object) -> tuple[float, float]:
@@ -314,6 +339,7 @@ if __name__ == "__main__":
         __doc__,
         from_text,
         transformer,
+        presidio,
         one_line,
         command,
         tagger_alone,

@@ -57,7 +57,7 @@ class Server:
 
 @contextmanager
 def served(*arguments, **options):
-    command = [sys.executable, "-m", "spacy", "hucrf", "label", *map(str, arguments)]
+    command = [sys.executable, "-m", "spacy_hucrf", "label", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, **pipes, **options) as process:
         try:

@@ -41,13 +41,13 @@ class ReadOptions:
     scheme: str | None = None
     token_column: int | str | None = None
     tag_column: int | str | None = None
-    intent_column: int | str | None = None
     sentence_column: int | str | None = None
     delimiter: str | None = None
     header: bool | None = None
     labels: Sequence[str] = ()
     offsets: str | None = None
     features: Sequence[str] = ()
+    intent_column: int | str | None = None
 
 
 class Sentence(NamedTuple):

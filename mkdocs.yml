@@ -1,0 +1,57 @@
+site_name: spacy_hucrf
+strict: true
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - Start: index.md
+  - install.md
+  - Guides:
+      - guides/labels.md
+      - guides/term-lists.md
+      - tutorial.md
+      - guides/few-labels.md
+      - guides/intents.md
+      - guides/spans.md
+      - guides/languages.md
+      - guides/personal-data.md
+      - guides/shipping.md
+      - guides/serving.md
+      - guides/existing-pipeline.md
+      - guides/python.md
+      - guides/from-crfsuite.md
+  - Commands:
+      - commands.md
+      - workflow.md
+      - convert.md
+      - corpora.md
+      - rules.md
+      - teachers.md
+      - tagging.md
+      - page.md
+      - labelling.md
+      - scores.md
+      - clusters.md
+      - pretraining.md
+  - Python:
+      - component.md
+      - features.md
+      - training.md
+      - tokenizer.md
+      - estimator.md
+      - representations.md
+  - Measurements:
+      - accuracy.md
+      - speed.md
+      - ablations.md
+      - papers/kim-2015.md
+      - papers/gouws-2012.md
+  - Internals:
+      - methods.md
+      - formats.md
+      - code.md
