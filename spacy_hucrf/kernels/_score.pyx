@@ -180,7 +180,9 @@ cdef class Scorer:
                 n += 1
         current_ops().add_rows_int16(a, rows, scratch.weights, n, self.parameters.H)
 
-    cdef void activate(self, float* a, Batch batch, int start, int n, Scratch scratch) noexcept nogil:
+    cdef void activate(
+        self, float* a, Batch batch, int start, int n, Scratch scratch
+    ) noexcept nogil:
         """Of a chunk of tokens. Each step starts to fetch what the step after the next one reads.
 
         The loops are over tokens, and not over a token's features, so their branches are foreseen.

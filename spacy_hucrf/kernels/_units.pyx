@@ -84,6 +84,7 @@ cdef class Activation:
         cdef const Ops* ops = current_ops()
         cdef int i, first = 0, H = self.parameters.H
         cdef const int8_t* row
+        cdef const float* scale
         cdef Terms terms
         if self.mixes or self.parameters.table.size:  # a run of one owner's shares the mixing
             for i in range(1, n + 1):
@@ -94,9 +95,8 @@ cdef class Activation:
             return
         for i in range(n):
             row = &self.parameters.frozen.rows[features[i].frozen, 0]
-            ops.add_rows_int8(
-                a + owners[i] * H, &row, &self.parameters.frozen.row_scales[features[i].frozen], 1, H
-            )
+            scale = &self.parameters.frozen.row_scales[features[i].frozen]
+            ops.add_rows_int8(a + owners[i] * H, &row, scale, 1, H)
 
     cdef int add_frozen(self, float* out, Terms terms) noexcept nogil:
         """Returns how many of the features have a frozen row."""

@@ -52,7 +52,8 @@ def spell_from(docs: Sequence[Doc], keys: list[int]) -> list[str]:
     """The strings behind ORTH values, from whichever Doc's vocab has them."""
     if len(docs) == 1 or len({id(doc.vocab) for doc in docs}) == 1:
         return list(map(docs[0].vocab.strings.__getitem__, keys))
-    stores = {id(doc.vocab): doc.vocab.strings for doc in docs}.values()
+    # spaCy's stubs do not say that a store can be asked for a key.
+    stores: Iterable[Any] = {id(doc.vocab): doc.vocab.strings for doc in docs}.values()
     return [next(strings[key] for strings in stores if key in strings) for key in keys]
 
 

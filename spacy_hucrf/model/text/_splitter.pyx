@@ -175,7 +175,12 @@ cdef class Seen:
         if word < 0:
             self.words, word = with_room(self.words), self.words.size
             (<Word*>self.facts.reserve((word + 1) * sizeof(Word)))[word] = Word(
-                key, <PyObject*>text, len(text), openings.get(mix(0, key)) >= 0, norm is not None, False
+                key,
+                <PyObject*>text,
+                len(text),
+                openings.get(mix(0, key)) >= 0,
+                norm is not None,
+                False,
             )
             self.texts.append(text)
             self.norms.append(norm)

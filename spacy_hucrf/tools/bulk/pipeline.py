@@ -41,13 +41,14 @@ class Pipeline:
 
     def plain(self) -> Plain | None:
         """None if it is more than a tokenizer of rules and a tagger of their words."""
-        nlp, tagger = self.nlp, self.tagger
-        plain = type(nlp.tokenizer) is CachingTokenizer and type(nlp).make_doc is Language.make_doc
+        nlp, tokenizer, tagger = self.nlp, self.nlp.tokenizer, self.tagger
+        if type(tokenizer) is not CachingTokenizer or type(nlp).make_doc is not Language.make_doc:
+            return None
         alone = len(nlp.pipeline) == 1 and type(tagger) is HucrfTagger
-        if not (plain and alone) or tagger.needs_docs or tagger.crf.featurizer.given:
+        if not alone or tagger.needs_docs or tagger.crf.featurizer.given:
             return None
         parts = tagger.crf, tagger.rules, tagger.target, tagger.intent_threshold
-        return Plain(nlp.tokenizer.splitter, *parts, nlp.vocab)
+        return Plain(tokenizer.splitter, *parts, nlp.vocab)
 
     def docs(self, records: list[Record]) -> Iterator[Doc]:
         """As the tagger leaves them. The components after it have not run."""

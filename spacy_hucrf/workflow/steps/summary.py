@@ -97,7 +97,7 @@ def _about_the_teacher(s: Settings, scores: dict[str, Any]) -> list[str]:
         return []
     model = "roberta-base" if s.lang == "en" else "xlm-roberta-base"
     gains = "this model" if s.raw else "a second, slow model, or with --vars.raw to this one"
-    case, figures = "few labels", "7 to 28 F1 from 100 or 200 sentences, and 3 from 1,000"
+    case, figures = "few labels", "7 to 28 F1 from 100 or 200 sentences, and 4 from 1,000"
     if not s.summary.lengths:
         case, figures = "rules alone", "about 19 F1 with a short list, and 1.5 with a full one"
     return [
