@@ -43,7 +43,7 @@ def test_without_a_test_file_every_label_is_scored_and_trained_on(run, hucrf, fi
     output = hucrf("step", "report", "--name=mine")
     assert "Cross-validated F1:" in output and "without θ and clusters" in output
     assert scores["lower_bound"] and "160 entities; a lower bound)" in output
-    assert "More labels" in output and " hucrf tag " in output.splitlines()[-1]
+    assert "More labels" in output and "hucrf tag " in output.splitlines()[-1]
     suspect = json.loads(Path("metrics/mine.suspects.jsonl").read_text().splitlines()[0])
     assert (suspect["file"], suspect["line"]) == ("train.tsv", 1)
     page = Path("metrics/mine.html").read_text()

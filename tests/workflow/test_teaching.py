@@ -55,7 +55,7 @@ def test_without_raw_text_an_encoder_gives_a_teacher_that_ships_whole(run, hucrf
         assert words in run.output
     assert "Add: --vars.teacher" not in run.output
     shutil.rmtree("tiny")
-    hucrf(*run.output.partition("To ship it:\n")[2].splitlines()[0].split()[4:])
+    hucrf(*run.output.partition("To ship it:\n")[2].splitlines()[0].split()[1:])
     with zipfile.ZipFile(next(Path("packages").glob("*teacher*.whl"))) as wheel:
         wheel.extractall("unpacked")
     nlp = spacy.load(folder := next(Path("unpacked").glob("*/*/config.cfg")).parent)

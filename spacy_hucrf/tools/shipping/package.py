@@ -116,9 +116,12 @@ def _lay_out(nlp: Language, scratch: Path, code: Path | None) -> Path:
     for name in ("LICENSE", "LICENSES_SOURCES") if nlp.path else ():
         if (terms := Path(nlp.path or "", name)).is_file():
             shutil.copyfile(terms, model / name)
-    # The code becomes a module of the package, whatever its file was called.
-    modules = [Path(shutil.copyfile(code, scratch / "custom.py"))] if code else []
-    lay_out_package(model, scratch, code_paths=modules, create_sdist=False)
+    # The code becomes a module of the package, whatever its file was called. It has run, and
+    # spaCy would run it again, so spaCy gets an empty file in its place.
+    (blank := scratch / "custom.py").touch()
+    lay_out_package(model, scratch, code_paths=[blank] if code else [], create_sdist=False)
+    if code:
+        shutil.copyfile(code, next(scratch.glob("*/*/custom.py")))
     return scratch
 
 

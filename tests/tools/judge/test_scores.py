@@ -57,7 +57,9 @@ def test_evaluate_counts_the_tokenizers_errors(hucrf, model):
     DocBin(docs=[doc]).to_disk("test.spacy")
     output = hucrf("evaluate", model, "test.spacy", "--output", "scores.json")
     assert json.loads(Path("scores.json").read_text())["tokenizer"]["ents_f"] == 0.5
-    assert all("95% interval" in line and "2 entities" in line for line in output.splitlines())
+    *scores, covered = output.splitlines()
+    assert all("95% interval" in line and "2 entities" in line for line in scores)
+    assert "95% interval" in covered and "characters" in covered
 
 
 @pytest.mark.parametrize("right", [0, 700, 1000])
