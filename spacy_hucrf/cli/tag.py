@@ -121,7 +121,8 @@ def suggest_command(
     pipeline = nullcontext(model) if is_trained else saved_untrained(model, lang)
     with pipeline as name, output(out) as file:
         tagging = Tagging(name, code, component, split_lines, confidence=is_trained)
-        nlp, tagger = tagging.pipeline().nlp, tagging.pipeline().tagger
+        loaded = tagging.pipeline()
+        nlp, tagger = loaded.nlp, loaded.tagger
         if files := [*training_files(nlp), *labelled]:
             progress.say(f"Passing over what is labelled in {', '.join(map(str, files))}")
         elif is_trained and not tagger.rules:

@@ -103,7 +103,8 @@ def _read(folder: Path, component: str) -> Plain | None:
         """A reference to a variable is not JSON, so it raises."""
         return {key: json.loads(value) for key, value in config[name].items()}
 
-    nlp, (name,) = block("nlp"), block("nlp")["pipeline"]
+    nlp = block("nlp")
+    (name,) = nlp["pipeline"]
     own, prefix = block(f"components.{name}"), f"components.{name}."
     inner = {x.removeprefix(prefix) for x in config if x.startswith(prefix)}
     if (
